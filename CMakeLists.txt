@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.25)
+project(Friedel VERSION 0.1.0 LANGUAGES C CXX)
+
+option(FRIEDEL_CUDA "Build the GPU back ends where nvcc is found" ON)
+option(FRIEDEL_TESTS "Build the tests" ON)
+option(FRIEDEL_WERROR "Treat compiler warnings as errors" OFF)
+set(FRIEDEL_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+
+include(cmake/Compilers.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+friedel_library(common PUBLIC fmt::fmt TBB::tbb
+  PRIVATE Eigen3::Eigen spdlog::spdlog OpenSSL::Crypto hwy::hwy friedel::lz4 friedel::zstd ZLIB::ZLIB)
+set_source_files_properties(common/version.cpp PROPERTIES COMPILE_DEFINITIONS FRIEDEL_VERSION="${PROJECT_VERSION}")
+if(FRIEDEL_HAS_CUDA)
+  target_link_libraries(friedel_common PUBLIC CUDA::cudart_static PRIVATE CUDA::cufft CUDA::nvtx3)
+endif()
+friedel_library(reader PUBLIC friedel_common gemmi::gemmi_cpp PRIVATE friedel::hdf5 ZLIB::ZLIB BZip2::BZip2 TIFF::TIFF)
+friedel_library(image_analysis PUBLIC friedel_common PRIVATE hwy::hwy gemmi::headers)
+friedel_library(indexing PUBLIC friedel_common gemmi::gemmi_cpp)
+friedel_library(integration PUBLIC friedel_image_analysis PRIVATE hwy::hwy)
+friedel_library(scaling PUBLIC friedel_common gemmi::gemmi_cpp)
+friedel_library(writer PUBLIC friedel_scaling nlohmann_json::nlohmann_json PRIVATE friedel::hdf5)
+friedel_library(pipeline PUBLIC friedel_reader friedel_indexing friedel_integration friedel_writer)
+friedel_library(tools/simulator PUBLIC friedel_writer PRIVATE friedel::hdf5 ZLIB::ZLIB)
+friedel_library(tools/regression PUBLIC friedel_pipeline friedel_simulator)
+
+file(GLOB command_sources CONFIGURE_DEPENDS tools/*.cpp tools/commands/*.cpp)
+add_executable(friedel ${command_sources})
+target_link_libraries(friedel PRIVATE friedel_regression CLI11::CLI11 indicators::indicators)
+
+if(FRIEDEL_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

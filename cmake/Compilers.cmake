@@ -1,0 +1,50 @@
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+add_library(friedel_options INTERFACE)
+target_include_directories(friedel_options INTERFACE ${PROJECT_SOURCE_DIR})
+# A fused multiply-add rounds once where the plain expression rounds twice, so contraction would let the
+# compiler and the processor choose the result's last bit.
+target_compile_options(friedel_options INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-math-errno;-Wall;-Wextra;-Wno-missing-field-initializers>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--expt-relaxed-constexpr;-Xcompiler=-ffp-contract=off>")
+if(FRIEDEL_WERROR)
+  target_compile_options(friedel_options INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
+endif()
+if(FRIEDEL_SANITIZE)
+  target_compile_options(friedel_options INTERFACE -g1 -O1 -fsanitize=${FRIEDEL_SANITIZE} -fno-sanitize-recover=all)
+  target_link_options(friedel_options INTERFACE -fsanitize=${FRIEDEL_SANITIZE})
+endif()
+
+set(FRIEDEL_HAS_CUDA OFF)
+if(FRIEDEL_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    # Code for 8.0 runs on all of Ampere and Ada; the driver compiles the 9.0 PTX for later cards.
+    set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING "GPU architectures")
+    set(CMAKE_CUDA_STANDARD 20)
+    enable_language(CUDA)
+    set(CMAKE_CUDA_FLAGS_RELEASE "-O2 -DNDEBUG")
+    find_package(CUDAToolkit REQUIRED)
+    set(FRIEDEL_HAS_CUDA ON)
+  else()
+    message(STATUS "No nvcc: building for the CPU alone")
+  endif()
+endif()
+target_compile_definitions(friedel_options INTERFACE FRIEDEL_HAS_CUDA=$<BOOL:${FRIEDEL_HAS_CUDA}>)

@@ -1,0 +1,16 @@
+foreach(package BZip2 CLI11 Eigen3 fmt gemmi hwy indicators nlohmann_json OpenSSL spdlog TBB TIFF ZLIB)
+  find_package(${package} REQUIRED)
+endforeach()
+
+find_package(HDF5 REQUIRED COMPONENTS C)
+add_library(friedel::hdf5 INTERFACE IMPORTED)
+target_link_libraries(friedel::hdf5 INTERFACE hdf5::hdf5)
+
+# Many distributions ship these two without a CMake package.
+foreach(name lz4 zstd)
+  find_path(${name}_INCLUDE_DIR ${name}.h REQUIRED)
+  find_library(${name}_LIBRARY ${name} REQUIRED)
+  add_library(friedel::${name} UNKNOWN IMPORTED)
+  set_target_properties(friedel::${name} PROPERTIES
+    IMPORTED_LOCATION ${${name}_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
+endforeach()

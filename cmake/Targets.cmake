@@ -1,0 +1,22 @@
+# The sources below a folder. Files named *.cu, and those in a folder named cuda, need nvcc.
+function(friedel_sources result folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*.cpp ${folder}/*.cu)
+  if(NOT FRIEDEL_HAS_CUDA)
+    list(FILTER sources EXCLUDE REGEX "\\.cu$|(^|/)cuda/")
+  endif()
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
+# One library for a folder, named friedel_<last part of the folder>.
+function(friedel_library folder)
+  cmake_parse_arguments(LINK "" "" "PUBLIC;PRIVATE" ${ARGN})
+  cmake_path(GET folder FILENAME name)
+  friedel_sources(sources ${folder})
+  if(sources)
+    add_library(friedel_${name} STATIC ${sources})
+    target_link_libraries(friedel_${name} PUBLIC friedel_options ${LINK_PUBLIC} PRIVATE ${LINK_PRIVATE})
+  else()
+    add_library(friedel_${name} INTERFACE)
+    target_link_libraries(friedel_${name} INTERFACE ${LINK_PUBLIC})
+  endif()
+endfunction()

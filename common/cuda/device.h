@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "common/backend.h"
+
+// Devices are numbered as Friedel uses them. FRIEDEL_LOGICAL_GPUS=N presents the visible cards as N devices, each
+// with its own pool and tables, so that work on several GPUs can be tested on one.
+namespace friedel::cuda {
+
+GpuSurvey survey_devices();
+std::string device_name(int device);
+/// CUDA's own number for the card behind a device.
+int card_of(int device);
+/// Makes the device the calling thread's current one.
+void activate(int device);
+/// What the card has free, in bytes.
+std::size_t free_memory(int device);
+
+/// The only function that clears a CUDA error. Throws, under the stage of `error`, if the GPU cannot go on.
+void clear_error_unless_lost(const GpuError& error);
+
+}  // namespace friedel::cuda

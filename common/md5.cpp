@@ -1,0 +1,33 @@
+#include "common/md5.h"
+
+#include <fmt/format.h>
+#include <openssl/evp.h>
+
+#include <array>
+#include <stdexcept>
+
+#include "common/parallel.h"
+
+namespace friedel {
+
+std::string md5_hex(std::span<const std::byte> bytes) {
+  std::array<unsigned char, 16> digest{};
+  // "-fips" keeps MD5 available on hosts that forbid it for security, which is not its use here.
+  if (EVP_Q_digest(nullptr, "MD5", "-fips", bytes.data(), bytes.size(), digest.data(), nullptr) != 1) {
+    throw std::runtime_error("OpenSSL offers no MD5");
+  }
+  std::string text;
+  for (const unsigned char byte : digest) text += fmt::format("{:02x}", byte);
+  return text;
+}
+
+std::string content_digest(std::span<const std::byte> bytes) {
+  const auto digests = map_blocks(bytes.size(), std::size_t{1} << 19, [&](std::size_t begin, std::size_t end) {
+    return md5_hex(bytes.subspan(begin, end - begin));
+  });
+  std::string joined;
+  for (const std::string& digest : digests) joined += digest;
+  return md5_hex(std::as_bytes(std::span(joined)));
+}
+
+}  // namespace friedel

@@ -1,0 +1,32 @@
+#include "common/model/detector.h"
+
+#include <algorithm>
+
+namespace friedel {
+
+int Detector::panel_at(PixelPosition pixel) const {
+  int nearest = 0;
+  double least = math::infinity;
+  for (int i = 0; i < static_cast<int>(panels.size()); ++i) {
+    const Panel& panel = panels[i];
+    if (panel.contains(pixel)) return i;
+    const double x = pixel.x - panel.first_column, y = pixel.y - panel.first_row;
+    const double gap = std::max({-x, x - panel.width, 0.0}) + std::max({-y, y - panel.height, 0.0});
+    if (gap < least) {
+      least = gap;
+      nearest = i;
+    }
+  }
+  return nearest;
+}
+
+std::optional<DetectorHit> Detector::hit(Vec3 ray) const {
+  for (int i = 0; i < static_cast<int>(panels.size()); ++i) {
+    if (dot(ray, panels[i].normal()) <= 1e-3) continue;
+    const PixelPosition pixel = recorded_position(panels[i], sensor, ray);
+    if (panels[i].contains(pixel)) return DetectorHit{i, pixel};
+  }
+  return std::nullopt;
+}
+
+}  // namespace friedel

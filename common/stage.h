@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace friedel {
+
+/// Seconds for each stage, in the order in which they first ended. Stages may overlap.
+using Timings = std::vector<std::pair<std::string, double>>;
+
+/// A named span on the timeline: an NVTX range, and a line of the debug log with its start and length.
+class TraceRange {
+ public:
+  explicit TraceRange(std::string name);
+  ~TraceRange();
+  TraceRange(const TraceRange&) = delete;
+  TraceRange& operator=(const TraceRange&) = delete;
+
+  double seconds() const;
+
+ private:
+  std::string name_;
+  double began_;
+};
+
+/// Times the stages of one job, from any thread.
+class StageClock {
+ public:
+  /// Runs `work` in a TraceRange and adds its time to the stage's. A GpuError leaves under the stage's name.
+  void run(const std::string& stage, const std::function<void()>& work);
+  Timings timings() const;
+
+ private:
+  mutable std::mutex mutex_;
+  Timings timings_;
+};
+
+/// Since the program started.
+double elapsed_seconds();
+
+}  // namespace friedel

@@ -1,0 +1,7 @@
+#include "common/version.h"
+
+namespace friedel {
+
+const char* version() { return FRIEDEL_VERSION; }
+
+}  // namespace friedel

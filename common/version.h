@@ -1,0 +1,7 @@
+#pragma once
+
+namespace friedel {
+
+const char* version();
+
+}  // namespace friedel

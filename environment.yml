@@ -1,0 +1,33 @@
+# The toolchain and libraries that ./run installs. Changing this file makes a new environment.
+channels: [conda-forge]
+dependencies:
+  - cuda-version=13.0
+  - cuda-nvcc=13.0.88
+  - cuda-cudart-dev=13.0.96
+  - cuda-cudart-static=13.0.96
+  - cuda-nvtx-dev=13.0.85
+  - libcufft-dev=12.0.0.61
+  - gxx=14.4
+  - cmake=4.4
+  - ninja=1.13
+  - ccache=4.14
+  - clang-tools=22.1.0
+  - ruff=0.16.9
+  - gemmi=0.7.5
+  - hdf5=1.14.6
+  - tbb-devel=2023.1
+  - eigen=5.0.1
+  - libhwy=1.4
+  - nlohmann_json=3.12
+  - cli11=2.7
+  - spdlog=1.17
+  - fmt=12.1
+  - indicators=2.3
+  - openssl=3.6
+  - lz4-c=1.10
+  - zstd=1.5
+  - zlib=1.3
+  - bzip2=1.0.8
+  - libtiff=4.7
+  - catch2=3.16
+  - rapidcheck=2023.4.13

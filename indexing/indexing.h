@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/backend.h"
+#include "common/model/experiment.h"
+#include "common/model/spot.h"
+#include "common/stage.h"
+#include "common/warning.h"
+
+namespace friedel {
+
+struct SweepSpots {
+  Experiment experiment;  ///< As the header gave it
+  std::vector<Spot> spots;
+  /// Where the symmetry of the background puts the beam, if it was found.
+  std::optional<PixelPosition> background_centre;
+};
+
+struct IndexingOptions {
+  std::optional<Cell> cell;
+  std::optional<std::string> space_group;  ///< Tells the centring of `cell`
+  /// What the user set is not second-guessed by the geometry probe.
+  bool beam_centre_given = false, axis_given = false, distance_given = false;
+};
+
+struct IndexedSweep {
+  /// Refined, with its crystal on a primitive reduced cell.
+  Experiment experiment;
+  /// For each spot; {0, 0, 0} where the crystal does not explain it well.
+  std::vector<Miller> indices;
+  /// Weaker lattices in the same geometry.
+  std::vector<Crystal> other_lattices;
+  int indexed = 0;
+  double rmsd_px = 0, rmsd_frames = 0;
+};
+
+struct IndexingResult {
+  std::vector<IndexedSweep> sweeps;
+  Warnings warnings;
+};
+
+/// Finds one lattice for all sweeps, and refines each sweep's geometry. Throws NoResultError if there is none.
+IndexingResult index_and_refine(const Backend& backend, const std::vector<SweepSpots>& sweeps,
+                                const IndexingOptions& options, StageClock& clock);
+
+}  // namespace friedel

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "common/codec/frame_format.h"
+#include "common/model/experiment.h"
+#include "common/pixel_mask.h"
+#include "common/warning.h"
+
+namespace friedel {
+
+/// The frames of one sweep, counted from 0 and still compressed. Many threads may read at once.
+class FrameSource {
+ public:
+  virtual ~FrameSource() = default;
+
+  virtual PixelType pixel_type() const = 0;
+  /// The bytes that read() will give, exactly or nearly: for planning batches and memory.
+  virtual std::size_t expected_size(int frame) const = 0;
+  /// Copies the frame's stored bytes to the start of `buffer`. If the size returned is larger than the buffer,
+  /// nothing was copied, and the caller tries again with more room. Throws FileError.
+  virtual StoredFrame read(int frame, std::span<std::byte> buffer) const = 0;
+  /// The file that holds the frame, for messages.
+  virtual std::string path(int frame) const = 0;
+};
+
+struct Sweep {
+  std::string name;    ///< The master file, or the template of the image files
+  std::string format;  ///< For people: "NXmx", "miniCBF" and so on
+  Experiment experiment;
+  /// Pixels that the header, the detector's layout or the user's mask excludes. Always of the image's size.
+  PixelMask mask;
+  std::shared_ptr<const FrameSource> frames;
+};
+
+/// Sweeps of one kind of crystal, in a fixed order.
+struct DataSet {
+  std::vector<Sweep> sweeps;
+  Warnings warnings;
+};
+
+/// What the user knows better than the headers. Each applies to every sweep.
+struct HeaderOverrides {
+  std::optional<std::pair<int, int>> frames;  ///< From 1, both ends included
+  std::optional<PixelPosition> beam_centre;
+  std::optional<double> distance;
+  std::optional<double> wavelength;
+  std::optional<Vec3> axis;
+  std::optional<std::string> mask_file;
+};
+
+/// Reads the headers of master files, folders, image files or templates such as x_#####.cbf.
+/// Throws FileError or UsageError.
+DataSet open_data_set(const std::vector<std::string>& inputs, const HeaderOverrides& overrides = {});
+
+}  // namespace friedel

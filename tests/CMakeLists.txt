@@ -1,0 +1,34 @@
+find_package(Catch2 3 REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(Catch)
+
+# Tests spend their time in the libraries, so optimising them would only slow the build.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-O0>")
+
+friedel_sources(support_sources support)
+add_library(friedel_test_support STATIC ${support_sources})
+target_link_libraries(friedel_test_support PUBLIC friedel_common Catch2::Catch2WithMain)
+
+# One program for a folder of tests, named test_<folder>.
+function(friedel_tests folder)
+  friedel_sources(sources ${folder})
+  if(sources)
+    add_executable(test_${folder} ${sources})
+    target_link_libraries(test_${folder} PRIVATE friedel_test_support ${ARGN})
+    catch_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST TEST_PREFIX "${folder}: "
+      PROPERTIES SKIP_RETURN_CODE 4 TIMEOUT 300 ENVIRONMENT FRIEDEL_SOURCE=${PROJECT_SOURCE_DIR})
+  endif()
+endfunction()
+
+friedel_tests(common rapidcheck)
+friedel_tests(reader friedel_reader friedel::hdf5 ZLIB::ZLIB BZip2::BZip2 TIFF::TIFF rapidcheck)
+friedel_tests(image_analysis friedel_image_analysis)
+friedel_tests(indexing friedel_indexing)
+friedel_tests(integration friedel_integration)
+friedel_tests(scaling friedel_scaling)
+friedel_tests(writer friedel_writer friedel_reader)
+friedel_tests(pipeline friedel_pipeline friedel_simulator)
+friedel_tests(tools friedel_regression)
+if(TARGET test_tools)
+  add_dependencies(test_tools friedel)
+endif()
