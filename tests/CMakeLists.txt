@@ -7,7 +7,7 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-O0>")
 
 friedel_sources(support_sources support)
 add_library(friedel_test_support STATIC ${support_sources})
-target_link_libraries(friedel_test_support PUBLIC friedel_common Catch2::Catch2WithMain)
+target_link_libraries(friedel_test_support PUBLIC friedel_common Catch2::Catch2WithMain PRIVATE hwy::hwy)
 
 # One program for a folder of tests, named test_<folder>.
 function(friedel_tests folder)

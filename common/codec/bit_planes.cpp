@@ -1,0 +1,104 @@
+#include "common/codec/bit_planes.h"
+
+#include "common/simd.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "common/codec/bit_planes.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace friedel::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class D>
+HWY_INLINE hn::Vec<D> gather_byte(D d, const std::uint8_t* planes, std::size_t plane_size) {
+  auto bytes = hn::Zero(d);
+  HWY_UNROLL(8)
+  for (int bit = 0; bit < 8; ++bit) {
+    bytes = hn::MaskedAddOr(bytes, hn::LoadMaskBits(d, planes + bit * plane_size), bytes, hn::Set(d, 1 << bit));
+  }
+  return bytes;
+}
+
+template <class D>
+HWY_INLINE void scatter_byte(D d, hn::Vec<D> bytes, std::uint8_t* planes, std::size_t plane_size) {
+  HWY_UNROLL(8)
+  for (int bit = 0; bit < 8; ++bit) {
+    hn::StoreMaskBits(d, hn::TestBit(bytes, hn::Set(d, 1 << bit)), planes + bit * plane_size);
+  }
+}
+
+// Each of these two does whole vectors from pixel `first` on, and returns where it stopped.
+
+template <class D>
+HWY_INLINE std::size_t gather(D d, std::size_t first, const std::uint8_t* planes, std::size_t count, int pixel_bytes,
+                              std::uint8_t* pixels) {
+  for (; first + hn::Lanes(d) <= count; first += hn::Lanes(d)) {
+    const std::uint8_t* from = planes + first / 8;
+    std::uint8_t* to = pixels + first * pixel_bytes;
+    const auto low = gather_byte(d, from, count / 8);
+    if (pixel_bytes == 1) {
+      hn::StoreU(low, d, to);
+    } else if (pixel_bytes == 2) {
+      hn::StoreInterleaved2(low, gather_byte(d, from + count, count / 8), d, to);
+    } else {
+      hn::StoreInterleaved4(low, gather_byte(d, from + count, count / 8), gather_byte(d, from + 2 * count, count / 8),
+                            gather_byte(d, from + 3 * count, count / 8), d, to);
+    }
+  }
+  return first;
+}
+
+template <class D>
+HWY_INLINE std::size_t scatter(D d, std::size_t first, const std::uint8_t* pixels, std::size_t count, int pixel_bytes,
+                               std::uint8_t* planes) {
+  for (; first + hn::Lanes(d) <= count; first += hn::Lanes(d)) {
+    const std::uint8_t* from = pixels + first * pixel_bytes;
+    std::uint8_t* to = planes + first / 8;
+    hn::Vec<D> byte0, byte1, byte2, byte3;
+    if (pixel_bytes == 1) {
+      byte0 = hn::LoadU(d, from);
+    } else if (pixel_bytes == 2) {
+      hn::LoadInterleaved2(d, from, byte0, byte1);
+      scatter_byte(d, byte1, to + count, count / 8);
+    } else {
+      hn::LoadInterleaved4(d, from, byte0, byte1, byte2, byte3);
+      scatter_byte(d, byte1, to + count, count / 8);
+      scatter_byte(d, byte2, to + 2 * count, count / 8);
+      scatter_byte(d, byte3, to + 3 * count, count / 8);
+    }
+    scatter_byte(d, byte0, to, count / 8);
+  }
+  return first;
+}
+
+void gather_planes(const std::uint8_t* planes, std::size_t count, int pixel_bytes, std::uint8_t* pixels) {
+  const std::size_t rest = gather(hn::ScalableTag<std::uint8_t>(), 0, planes, count, pixel_bytes, pixels);
+  gather(hn::FixedTag<std::uint8_t, 8>(), rest, planes, count, pixel_bytes, pixels);
+}
+
+void scatter_planes(const std::uint8_t* pixels, std::size_t count, int pixel_bytes, std::uint8_t* planes) {
+  const std::size_t rest = scatter(hn::ScalableTag<std::uint8_t>(), 0, pixels, count, pixel_bytes, planes);
+  scatter(hn::FixedTag<std::uint8_t, 8>(), rest, pixels, count, pixel_bytes, planes);
+}
+
+}  // namespace friedel::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace friedel {
+
+HWY_EXPORT(gather_planes);
+HWY_EXPORT(scatter_planes);
+
+void planes_to_pixels(const std::uint8_t* planes, std::size_t count, int pixel_bytes, std::uint8_t* pixels) {
+  HWY_DYNAMIC_DISPATCH(gather_planes)(planes, count, pixel_bytes, pixels);
+}
+
+void pixels_to_planes(const std::uint8_t* pixels, std::size_t count, int pixel_bytes, std::uint8_t* planes) {
+  HWY_DYNAMIC_DISPATCH(scatter_planes)(pixels, count, pixel_bytes, planes);
+}
+
+}  // namespace friedel
+#endif

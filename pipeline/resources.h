@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <future>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/backend.h"
+
+namespace friedel {
+
+enum class DeviceChoice { automatic, cpu, gpu };
+
+/// None of these changes a result.
+struct ResourceOptions {
+  DeviceChoice device = DeviceChoice::automatic;
+  std::optional<int> workers;
+  std::optional<std::size_t> memory;  ///< Bytes for frames and engines: on each GPU, or on the host without one
+};
+
+/// The processors and memory of one job. CUDA starts in the background, so make this before reading headers.
+class Resources {
+ public:
+  explicit Resources(const ResourceOptions& options);
+
+  /// A new stream for each call, on the GPUs in turn; or the CPU. Throws GpuError if a GPU was demanded and none works.
+  Backend backend(int worker = 0) const;
+  /// 0 on the CPU.
+  int gpu_count() const { return gpus_.get(); }
+  int workers() const;
+  /// What the workers on one GPU, or all those on the CPU, may use together.
+  std::size_t memory_budget() const;
+
+ private:
+  std::optional<std::size_t> memory_;
+  int workers_;  ///< 0 unless the user chose
+  std::shared_future<int> gpus_;
+};
+
+}  // namespace friedel

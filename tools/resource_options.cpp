@@ -1,0 +1,26 @@
+#include "tools/resource_options.h"
+
+#include "tools/arguments.h"
+
+namespace friedel {
+namespace {
+
+DeviceChoice parse_device(const std::string& text) {
+  if (text == "auto") return DeviceChoice::automatic;
+  if (text == "cpu") return DeviceChoice::cpu;
+  if (text == "gpu") return DeviceChoice::gpu;
+  throw UsageError("expected auto, cpu or gpu, not \"" + text + "\"");
+}
+
+}  // namespace
+
+void add_resource_options(Command& command, ResourceOptions& options) {
+  command.option("--device", "auto|cpu|gpu", "Where to compute; gpu fails where there is none",
+                 [&options](const std::string& text) { options.device = parse_device(text); });
+  command.option("--workers", "N", "Threads to use (default: all cores)",
+                 [&options](const std::string& text) { options.workers = parse_integer(text, 1, 1024); });
+  command.option("--memory", "SIZE", "Memory for frames, such as 8G: on each GPU, or on the host without one",
+                 [&options](const std::string& text) { options.memory = parse_size(text); });
+}
+
+}  // namespace friedel
