@@ -1,0 +1,105 @@
+#include "pipeline/results.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "common/errors.h"
+#include "common/md5.h"
+#include "common/parallel.h"
+#include "writer/reflection_files.h"
+#include "writer/result_json.h"
+#include "writer/staged_files.h"
+#include "writer/summary.h"
+
+namespace friedel {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct OutputPaths {
+  explicit OutputPaths(const std::string& given)
+      : prefix(given.ends_with('/') ? given + OutputOptions{}.prefix : given) {}
+
+  /// An XDS file has one geometry, so several sweeps get a file each.
+  std::string xds(std::size_t sweep, std::size_t sweeps) const {
+    return sweeps == 1 ? prefix + "_XDS_ASCII.HKL" : fmt::format("{}_{}_XDS_ASCII.HKL", prefix, sweep + 1);
+  }
+  std::vector<std::string> all(const OutputOptions& options, std::size_t sweeps) const {
+    std::vector<std::string> paths{mtz, unmerged_mtz, hkl, json};
+    if (options.cif) paths.push_back(cif);
+    for (std::size_t sweep = 0; options.xds && sweep < sweeps; ++sweep) paths.push_back(xds(sweep, sweeps));
+    return paths;
+  }
+
+  std::string prefix;
+  std::string mtz = prefix + ".mtz", unmerged_mtz = prefix + "_unmerged.mtz", hkl = prefix + ".hkl";
+  std::string json = prefix + ".json", cif = prefix + ".cif";
+};
+
+RunReport with_all_warnings(RunReport report, const Reduction& reduction) {
+  for (const Warning& warning : reduction.warnings) {
+    if (std::ranges::find(report.warnings, warning) == report.warnings.end()) report.warnings.push_back(warning);
+  }
+  return report;
+}
+
+/// md5 is serial and slower than a disk's cache, so it runs beside the writing.
+std::string stage_with_md5(StagedFiles& files, const std::string& path, const FileContent& content) {
+  std::string md5;
+  parallel_invoke({[&] { md5 = md5_hex(content.body.bytes()); }, [&] { files.add(path, content); }});
+  return md5;
+}
+
+}  // namespace
+
+void check_outputs(const OutputOptions& options, const std::vector<std::string>& inputs) {
+  if (options.prefix.empty()) throw UsageError("-o: the prefix is empty");
+  const OutputPaths paths(options.prefix);
+  std::vector<std::string> outputs = paths.all(options, 1);
+  for (const std::string& output : outputs) check_writable(output);
+  constexpr std::size_t most_sweeps = 1000;
+  if (options.xds) std::ranges::copy(paths.all(options, most_sweeps), std::back_inserter(outputs));
+  for (const std::string& output : outputs) {
+    std::error_code ignored;
+    if (!fs::exists(output, ignored)) continue;
+    for (const std::string& input : inputs) {
+      if (fs::equivalent(input, output, ignored)) {
+        throw FileError(input, "is an input, and the results would replace it. Choose another prefix with -o.");
+      }
+    }
+  }
+}
+
+WrittenResults write_results(const OutputOptions& options, const Reduction& reduction, const RunReport& report,
+                             StageClock& clock) {
+  const OutputPaths paths(options.prefix);
+  const UnmergedData& unmerged = reduction.unmerged;
+  ReflectionMd5s md5;
+  StagedFiles files;
+  std::vector<std::function<void()>> tasks{
+      [&] { md5.unmerged_mtz = stage_with_md5(files, paths.unmerged_mtz, unmerged_mtz(unmerged)); },
+      [&] { md5.hkl = stage_with_md5(files, paths.hkl, shelx_hkl(unmerged)); },
+      [&] { md5.mtz = stage_with_md5(files, paths.mtz, merged_mtz(reduction.merged)); }};
+  if (options.cif) tasks.emplace_back([&] { files.add(paths.cif, mmcif(reduction)); });
+  for (std::size_t sweep = 0; options.xds && sweep < unmerged.sweeps.size(); ++sweep) {
+    tasks.emplace_back([&, sweep] { files.add(paths.xds(sweep, unmerged.sweeps.size()), xds_ascii(unmerged, sweep)); });
+  }
+  clock.run("write", [&] { parallel_invoke(tasks); });
+
+  Timings timings = clock.timings();
+  timings.emplace_back("total", elapsed_seconds());
+  files.add(paths.json, {.head = result_json(reduction, with_all_warnings(report, reduction), md5, timings)});
+  const TraceRange range("publish");
+  files.publish();
+  return {paths.all(options, unmerged.sweeps.size()), md5};
+}
+
+std::string format_results(const Reduction& reduction, const RunReport& report, const WrittenResults& written) {
+  return fmt::format("{}\nWrote {}\n", summary_text(reduction, with_all_warnings(report, reduction)),
+                     fmt::join(written.paths, ", "));
+}
+
+}  // namespace friedel

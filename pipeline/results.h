@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/stage.h"
+#include "scaling/reduce.h"
+#include "writer/run_report.h"
+
+/// What `process` and `merge` share after integration.
+namespace friedel {
+
+struct OutputOptions {
+  std::string prefix = "friedel";
+  bool cif = false;
+  bool xds = false;
+};
+
+/// Before any work: creates the prefix's folder, and throws FileError if an output cannot be written or is one of
+/// the `inputs`.
+void check_outputs(const OutputOptions& options, const std::vector<std::string>& inputs);
+
+struct WrittenResults {
+  std::vector<std::string> paths;
+  ReflectionMd5s md5;
+};
+
+/// Writes every file, as the stage "write". On a failure, which is a FileError, earlier results stay as they were.
+WrittenResults write_results(const OutputOptions& options, const Reduction& reduction, const RunReport& report,
+                             StageClock& clock);
+
+/// For standard output: the sweeps, the symmetry, the table of shells, the warnings and the files.
+std::string format_results(const Reduction& reduction, const RunReport& report, const WrittenResults& written);
+
+}  // namespace friedel

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "scaling/reduce.h"
+#include "writer/run_report.h"
+
+namespace friedel {
+
+/// Raised when a key of PREFIX.json goes or changes its meaning. New keys do not raise it.
+inline constexpr int result_format_version = 1;
+
+/// The text of PREFIX.json, whose keys docs/outputs.md lists. What is unknown or undefined is null.
+std::string result_json(const Reduction& reduction, const RunReport& report, const ReflectionMd5s& md5,
+                        const Timings& timings);
+
+}  // namespace friedel

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "common/model/detector.h"
+#include "common/stage.h"
+#include "common/warning.h"
+
+namespace friedel {
+
+/// What is empty is unknown, as for a sweep that another program integrated.
+struct SweepSummary {
+  std::string name;
+  int frames = 0;
+  std::optional<PixelPosition> beam_centre;
+  std::optional<double> distance;
+  std::optional<int> spots, indexed;
+  std::optional<double> rmsd_px;
+  std::optional<double> mosaicity;  ///< Degrees
+};
+
+/// The name of a stage and a digest of its result, in the order of the work. `regress` finds the first that differs.
+using StageDigests = std::vector<std::pair<std::string, std::string>>;
+
+/// All that a run reports beside its Reduction.
+struct RunReport {
+  std::string device = "cpu";
+  std::vector<SweepSummary> sweeps;
+  Warnings warnings;  ///< Those of the Reduction need not be among them
+  StageDigests digests;
+};
+
+/// Of the HKL file, and of the MTZ files' rows.
+struct ReflectionMd5s {
+  std::string hkl, mtz, unmerged_mtz;
+
+  bool operator==(const ReflectionMd5s&) const = default;
+};
+
+}  // namespace friedel

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "scaling/reduce.h"
+#include "writer/run_report.h"
+
+namespace friedel {
+
+/// The result for a terminal: the sweeps, the table of shells, what was found, and the warnings of `report`.
+std::string summary_text(const Reduction& reduction, const RunReport& report);
+
+}  // namespace friedel
