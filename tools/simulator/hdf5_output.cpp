@@ -1,0 +1,117 @@
+#include "tools/simulator/hdf5_output.h"
+
+#include <array>
+#include <utility>
+
+namespace friedel::simulator {
+namespace {
+
+void check(herr_t status) {
+  if (status < 0) throw Hdf5Failure{};
+}
+
+Hdf5Handle timeless(hid_t property_class) {
+  Hdf5Handle properties(H5Pcreate(property_class));
+  check(H5Pset_obj_track_times(properties, false));
+  return properties;
+}
+
+/// An empty shape is a scalar.
+Hdf5Handle space_of(const std::vector<hsize_t>& shape) {
+  return Hdf5Handle(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
+}
+
+Hdf5Handle type_of(const std::string& text) {
+  Hdf5Handle type(H5Tcopy(H5T_C_S1));
+  check(H5Tset_size(type, text.size() + 1));
+  return type;
+}
+
+}  // namespace
+
+Hdf5Handle::Hdf5Handle(hid_t id) : id_(id) {
+  if (id < 0) throw Hdf5Failure{};
+}
+Hdf5Handle::Hdf5Handle(Hdf5Handle&& other) noexcept : id_(std::exchange(other.id_, H5I_INVALID_HID)) {}
+Hdf5Handle::~Hdf5Handle() {
+  if (id_ >= 0) H5Idec_ref(id_);
+}
+
+Hdf5Node Hdf5Node::create_file(const std::string& path) {
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  return Hdf5Node(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, timeless(H5P_FILE_CREATE), H5P_DEFAULT));
+}
+
+Hdf5Node Hdf5Node::group(const std::string& name, const std::string& nexus_class) const {
+  Hdf5Node node(H5Gcreate2(handle_, name.c_str(), H5P_DEFAULT, timeless(H5P_GROUP_CREATE), H5P_DEFAULT));
+  node.set("NX_class", nexus_class);
+  return node;
+}
+
+Hdf5Node Hdf5Node::dataset(const std::string& name, hid_t type, const std::vector<hsize_t>& shape,
+                           const void* values) const {
+  Hdf5Node node(
+      H5Dcreate2(handle_, name.c_str(), type, space_of(shape), H5P_DEFAULT, timeless(H5P_DATASET_CREATE), H5P_DEFAULT));
+  check(H5Dwrite(node.handle_, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+  return node;
+}
+
+Hdf5Node Hdf5Node::text(const std::string& name, const std::string& value) const {
+  return dataset(name, type_of(value), {}, value.c_str());
+}
+
+Hdf5Node Hdf5Node::number(const std::string& name, double value, const std::string& units) const {
+  Hdf5Node node = dataset(name, H5T_NATIVE_DOUBLE, {}, &value);
+  node.set("units", units);
+  return node;
+}
+
+Hdf5Node Hdf5Node::numbers(const std::string& name, std::span<const double> values, const std::string& units) const {
+  Hdf5Node node = dataset(name, H5T_NATIVE_DOUBLE, {values.size()}, values.data());
+  node.set("units", units);
+  return node;
+}
+
+void Hdf5Node::integer(const std::string& name, int value) const { dataset(name, H5T_NATIVE_INT, {}, &value); }
+
+void Hdf5Node::integers(const std::string& name, const std::vector<int>& values) const {
+  dataset(name, H5T_NATIVE_INT, {values.size()}, values.data());
+}
+
+Hdf5Node Hdf5Node::images(const std::string& name, hid_t type, const std::vector<hsize_t>& shape, H5Z_filter_t filter,
+                          const std::vector<unsigned>& parameters) const {
+  std::vector<hsize_t> chunk = shape;
+  if (chunk.size() == 3) chunk[0] = 1;
+  const Hdf5Handle properties = timeless(H5P_DATASET_CREATE);
+  check(H5Pset_chunk(properties, static_cast<int>(chunk.size()), chunk.data()));
+  // Optional, so that the library does not ask for a plugin that direct writes never use.
+  check(H5Pset_filter(properties, filter, H5Z_FLAG_OPTIONAL, parameters.size(), parameters.data()));
+  return Hdf5Node(H5Dcreate2(handle_, name.c_str(), type, space_of(shape), H5P_DEFAULT, properties, H5P_DEFAULT));
+}
+
+void Hdf5Node::link(const std::string& name, const std::string& file, const std::string& target) const {
+  check(H5Lcreate_external(file.c_str(), target.c_str(), handle_, name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
+}
+
+void Hdf5Node::set(const std::string& attribute, hid_t type, const std::vector<hsize_t>& shape,
+                   const void* values) const {
+  const Hdf5Handle created(H5Acreate2(handle_, attribute.c_str(), type, space_of(shape), H5P_DEFAULT, H5P_DEFAULT));
+  check(H5Awrite(created, type, values));
+}
+
+void Hdf5Node::set(const std::string& attribute, const std::string& value) const {
+  set(attribute, type_of(value), {}, value.c_str());
+}
+
+void Hdf5Node::set(const std::string& attribute, const std::vector<double>& values) const {
+  set(attribute, H5T_NATIVE_DOUBLE, {values.size()}, values.data());
+}
+
+void Hdf5Node::write_image(hsize_t index, std::span<const std::byte> stored) const {
+  const std::array<hsize_t, 3> offset{index, 0, 0};
+  check(H5Dwrite_chunk(handle_, H5P_DEFAULT, 0, offset.data(), stored.size(), stored.data()));
+}
+
+void Hdf5Node::flush() const { check(H5Fflush(handle_, H5F_SCOPE_LOCAL)); }
+
+}  // namespace friedel::simulator

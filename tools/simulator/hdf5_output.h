@@ -1,0 +1,56 @@
+#pragma once
+
+#include <hdf5.h>
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+/// Just enough of HDF5 to write NeXus files that hold no time stamp. Failures throw Hdf5Failure.
+namespace friedel::simulator {
+
+struct Hdf5Failure {};
+
+class Hdf5Handle {
+ public:
+  explicit Hdf5Handle(hid_t id);
+  Hdf5Handle(Hdf5Handle&& other) noexcept;
+  ~Hdf5Handle();
+
+  operator hid_t() const { return id_; }
+
+ private:
+  hid_t id_;
+};
+
+/// A file, group or dataset.
+class Hdf5Node {
+ public:
+  static Hdf5Node create_file(const std::string& path);
+
+  Hdf5Node group(const std::string& name, const std::string& nexus_class) const;
+  Hdf5Node text(const std::string& name, const std::string& value) const;
+  Hdf5Node number(const std::string& name, double value, const std::string& units) const;
+  Hdf5Node numbers(const std::string& name, std::span<const double> values, const std::string& units) const;
+  void integer(const std::string& name, int value) const;
+  void integers(const std::string& name, const std::vector<int>& values) const;
+  /// With a chunk for each image, and the filter and parameters that the chunks have been through.
+  Hdf5Node images(const std::string& name, hid_t type, const std::vector<hsize_t>& shape, H5Z_filter_t filter,
+                  const std::vector<unsigned>& parameters) const;
+  void link(const std::string& name, const std::string& file, const std::string& target) const;
+
+  void set(const std::string& attribute, const std::string& value) const;
+  void set(const std::string& attribute, const std::vector<double>& values) const;
+  void write_image(hsize_t index, std::span<const std::byte> stored) const;
+  void flush() const;
+
+ private:
+  explicit Hdf5Node(hid_t id) : handle_(id) {}
+  Hdf5Node dataset(const std::string& name, hid_t type, const std::vector<hsize_t>& shape, const void* values) const;
+  void set(const std::string& attribute, hid_t type, const std::vector<hsize_t>& shape, const void* values) const;
+
+  Hdf5Handle handle_;
+};
+
+}  // namespace friedel::simulator

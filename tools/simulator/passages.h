@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "tools/simulator/instrument.h"
+#include "tools/simulator/structure.h"
+
+namespace friedel::simulator {
+
+/// The spread of a reciprocal lattice point that the size of the mosaic blocks causes, in 1/Å.
+inline constexpr double block_size_spread = 5e-5;
+
+/// One passage of one reflection through the Ewald sphere.
+struct Passage {
+  Vec3 reciprocal;         ///< In the laboratory, at `z`
+  double z = 0;            ///< The centre, in frames
+  std::uint64_t seed = 0;  ///< Of its photons
+  std::int64_t photons = 0;
+  int first_frame = 0;  ///< No photon comes earlier
+};
+
+/// The main lattice in its seeded orientation, with its growth along the scan.
+Crystal true_crystal(const Case& settings);
+
+/// Those of all lattices that may reach the detector during the scan, sorted by their first frames.
+/// Throws UsageError if they have more photons than can be traced.
+std::vector<Passage> find_passages(const Case& settings, const Experiment& experiment, const Structure& structure);
+
+}  // namespace friedel::simulator
