@@ -9,6 +9,7 @@
 #include "common/model/spot.h"
 #include "common/stage.h"
 #include "common/warning.h"
+#include "indexing/cell_refinement.h"
 
 namespace friedel {
 
@@ -27,23 +28,29 @@ struct IndexingOptions {
 };
 
 struct IndexedSweep {
-  /// Refined, with its crystal on a primitive reduced cell.
+  /// Refined, with its crystal on a primitive reduced cell. A sweep that could not be indexed has no crystal.
   Experiment experiment;
   /// For each spot; {0, 0, 0} where the crystal does not explain it well.
   std::vector<Miller> indices;
   /// Weaker lattices in the same geometry.
   std::vector<Crystal> other_lattices;
   int indexed = 0;
+  /// Of the indexed spots from their predictions: the distance on the detector, and along the scan.
   double rmsd_px = 0, rmsd_frames = 0;
 };
 
 struct IndexingResult {
   std::vector<IndexedSweep> sweeps;
+  /// One for each crystal, for refine_cell.
+  std::vector<CellMeasurement> cells;
   Warnings warnings;
 };
 
 /// Finds one lattice for all sweeps, and refines each sweep's geometry. Throws NoResultError if there is none.
 IndexingResult index_and_refine(const Backend& backend, const std::vector<SweepSpots>& sweeps,
                                 const IndexingOptions& options, StageClock& clock);
+
+/// Pays in advance for a GPU's first FFT. Any thread may call it: the work goes to a stream of its own.
+void warm_up_indexing(const Backend& backend);
 
 }  // namespace friedel

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "indexing/refinement/error_model.h"
+
+namespace friedel::indexing {
+
+/// Those observations that are near a lattice point, with its indices. The limit is wide, so that refinement sees
+/// spots that the model does not fit yet.
+Observations assign_indices(const std::vector<Predictor>& predictors, const ErrorModel& errors,
+                            const Observations& observations);
+
+/// Sets `seen.hkl`, and returns its prediction if that falls on the spot. The limits come from the spot's size
+/// and not from the quality of the fit, so that different models can be compared.
+std::optional<Prediction> explain(const Predictor& predictor, Observation& seen);
+
+/// The observations, with hkl zero for those that explain() rejects.
+Observations explain_all(const std::vector<Predictor>& predictors, Observations observations);
+
+inline bool is_indexed(const Observation& seen) { return seen.hkl != Miller{}; }
+
+/// How many of a sample of the stronger spots a model explains.
+struct Agreement {
+  int tested = 0, explained = 0;
+  int by_chance = 0;  ///< What the same cell explains in a wrong orientation
+
+  /// Of the spots that chance leaves to explain.
+  double share() const { return explained > by_chance ? (explained - by_chance) / double(tested - by_chance) : 0; }
+  /// More than a search among many lattices, and their refinement, can draw from noise.
+  bool is_significant() const { return share() > 0.1 && explained > 12 + 6 * std::sqrt(by_chance) + by_chance; }
+};
+
+Agreement measure_agreement(const GeometryModel& model, const Observations& observations);
+
+}  // namespace friedel::indexing

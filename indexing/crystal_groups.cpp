@@ -1,0 +1,125 @@
+#include "indexing/crystal_groups.h"
+
+#include <algorithm>
+
+#include "indexing/lattice.h"
+#include "indexing/spot_sample.h"
+
+namespace friedel::indexing {
+namespace {
+
+// Such a sweep shows too little of the lattice to be trusted alone, while others are there to help.
+bool is_slight(const SampledSweep& sweep) {
+  return sweep.sample.size() < 200 || sweep.experiment.scan.frame_count * sweep.experiment.scan.step < 3;
+}
+
+struct Start {
+  ProbedSolution found;
+  std::vector<int> sweeps;
+};
+
+// Indexes the first waiting sweep: alone, or as one crystal with all others.
+std::optional<Start> start_group(VectorSearch& search, const std::vector<SampledSweep>& sweeps,
+                                 const std::vector<int>& waiting, const CellHint& hint, const IndexingOptions& options,
+                                 bool try_together) {
+  constexpr std::size_t most_together = 24;
+  std::vector<std::vector<int>> choices{{waiting.front()}};
+  if (try_together && waiting.size() > 1) {
+    choices.insert(is_slight(sweeps[waiting.front()]) ? choices.begin() : choices.end(),
+                   std::vector(waiting.begin(),
+                               waiting.begin() + static_cast<std::ptrdiff_t>(std::min(waiting.size(), most_together))));
+  }
+  // Every choice gets its chance in the header's geometry before any other geometry is tried.
+  const IndexingOptions header_only{.beam_centre_given = true, .axis_given = true, .distance_given = true};
+  std::optional<Start> best;
+  const auto share = [&] { return best ? best->found.solution.agreement.share() : 0; };
+  for (const IndexingOptions* limits : {&header_only, &options}) {
+    if (limits == &header_only && choices.size() == 1) continue;
+    for (const std::vector<int>& choice : choices) {
+      std::vector<const SampledSweep*> chosen;
+      for (const int i : choice) chosen.push_back(&sweeps[i]);
+      std::optional<ProbedSolution> found = index_with_probe(search, chosen, hint, *limits);
+      if (found && found->solution.agreement.share() > 1.25 * share()) best = {std::move(*found), choice};
+      if (share() >= convincing_share) return best;
+    }
+  }
+  return best;
+}
+
+bool belongs(const Agreement& agreement, double others_share) {
+  return agreement.explained >= 3 + 2 * agreement.by_chance / 3 && agreement.share() > 0.5 * others_share;
+}
+
+// The sweep as a part of the solution, if the solution's crystal explains it.
+std::optional<GeometryModel::Sweep> adopt(const Solution& solution, const SweepData& data,
+                                          const GeometryModel::Sweep* already_refined) {
+  GeometryModel model{solution.model.basis, solution.model.shared};
+  model.add_sweep(data.experiment, data.mosaicity);
+  if (already_refined) model.sweeps[0] = *already_refined;
+  const Agreement at_once = measure_agreement(model, data.observations);
+  const bool fits = belongs(at_once, solution.agreement.share());
+  if (fits && (already_refined || at_once.share() > 0.9 * solution.agreement.share())) return model.sweeps[0];
+
+  // A goniometer's other axes are a little out of true: start again from the spots near the beam.
+  const double share = std::max(0.02, 150 / static_cast<double>(data.observations.size() + 1));
+  const double near = quantile(data.observations, &Observation::resolution, share);
+  const Observations inner =
+      those_with(data.observations, [&](const Observation& seen) { return seen.resolution <= near; });
+  const std::optional<Solution> alone = develop(model, assign_indices(predictors_of(model), solution.errors, inner),
+                                                data.observations, {.cell_volume = false});
+  if (!alone || !belongs(alone->agreement, solution.agreement.share()) ||
+      alone->agreement.explained < at_once.explained) {
+    return fits ? std::optional(model.sweeps[0]) : std::nullopt;
+  }
+  GeometryModel::Sweep sweep = alone->model.sweeps[0];
+  for (int i = 0; i < parameter::count; ++i) sweep.own[i] += alone->model.shared[i] - model.shared[i];
+  return sweep;
+}
+
+}  // namespace
+
+std::vector<CrystalGroup> group_by_crystal(VectorSearch& search, std::vector<SampledSweep> sweeps, CellHint hint,
+                                           const IndexingOptions& options) {
+  std::vector<int> waiting;
+  for (int i = 0; i < static_cast<int>(sweeps.size()); ++i) {
+    if (!sweeps[i].sample.empty()) waiting.push_back(i);
+  }
+  std::ranges::stable_sort(waiting, std::greater{}, [&](int i) { return sweeps[i].sample.size(); });
+
+  std::vector<CrystalGroup> groups;
+  bool try_together = true;
+  while (!waiting.empty()) {
+    const std::optional<Start> start = start_group(search, sweeps, waiting, hint, options, try_together);
+    try_together = start.has_value();
+    const int first = waiting.front();
+    if (start) {
+      const Solution& found = start->found.solution;
+      CrystalGroup group{{}, found};
+      group.solution.model.sweeps.clear();
+      for (const int i : waiting) {
+        const auto place = static_cast<std::size_t>(std::ranges::find(start->sweeps, i) - start->sweeps.begin());
+        const GeometryModel::Sweep* refined = place < start->sweeps.size() ? &found.model.sweeps[place] : nullptr;
+        const std::optional<GeometryModel::Sweep> sweep =
+            refined && start->sweeps.size() == 1
+                ? *refined
+                : adopt(found, SweepData(start->found.change.applied_to(sweeps[i].experiment), sweeps[i].sample),
+                        refined);
+        if (!sweep) continue;
+        group.members.push_back(i);
+        group.solution.model.sweeps.push_back(*sweep);
+      }
+      if (!group.members.empty()) {
+        const Mat3 axes = inverse(found.model.shared_basis());
+        if (groups.empty()) hint = {{axes}, true};
+        group.solution.model.reindex(matching_change(axes, hint.axes[0]).value_or(Mat3::identity()));
+        std::erase_if(waiting, [&](int i) { return std::ranges::count(group.members, i) > 0; });
+        groups.push_back(std::move(group));
+        continue;
+      }
+    }
+    std::erase(waiting, first);
+  }
+  return groups;
+}
+
+}  // namespace friedel::indexing

@@ -1,0 +1,176 @@
+#include "indexing/indexing.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/log.h"
+#include "common/parallel.h"
+#include "indexing/crystal_groups.h"
+#include "indexing/given_cell.h"
+#include "indexing/other_lattices.h"
+#include "indexing/spot_sample.h"
+
+namespace friedel {
+namespace {
+
+using namespace indexing;
+
+std::string describe(const Cell& cell) {
+  return fmt::format("{:.2f} {:.2f} {:.2f} {:.1f} {:.1f} {:.1f}", cell.a, cell.b, cell.c, cell.alpha, cell.beta,
+                     cell.gamma);
+}
+
+IndexedSweep index_every_spot(const Solution& solution, int sweep, const std::vector<Spot>& spots) {
+  constexpr double outlier = 8 * 8;
+  struct Sums {
+    int count = 0;
+    double pixels = 0, radians = 0;
+  };
+  const Predictor predictor(solution.model, sweep);
+  IndexedSweep result{predictor.experiment(), std::vector<Miller>(spots.size())};
+  const Observer observe(result.experiment, sweep, solution.model.sweeps[sweep].mosaicity);
+  Sums total;
+  for (const Sums& part : map_blocks(spots.size(), 2048, [&](std::size_t begin, std::size_t end) {
+         Sums sums;
+         for (std::size_t i = begin; i < end; ++i) {
+           if (!is_usable(spots[i], result.experiment.scan)) continue;
+           Observation seen = observe(spots[i]);
+           const std::optional<Prediction> prediction = explain(predictor, seen);
+           if (!prediction) continue;
+           const Vec3 residual = prediction->residual;
+           if (squared_deviation(residual, solution.errors.variances(seen, *prediction)) > outlier) continue;
+           result.indices[i] = seen.hkl;
+           sums = {sums.count + 1, sums.pixels + residual.x * residual.x + residual.y * residual.y,
+                   sums.radians + residual.z * residual.z};
+         }
+         return sums;
+       })) {
+    total = {total.count + part.count, total.pixels + part.pixels, total.radians + part.radians};
+  }
+  result.indexed = total.count;
+  result.rmsd_px = std::sqrt(total.pixels / std::max(total.count, 1));
+  result.rmsd_frames = math::degrees(std::sqrt(total.radians / std::max(total.count, 1))) / result.experiment.scan.step;
+  return result;
+}
+
+CellMeasurement measure_cell(const GeometryModel& model, const std::optional<Refinement>& refined) {
+  Parameters mean{};
+  for (int sweep = 0; sweep < static_cast<int>(model.sweeps.size()); ++sweep) {
+    const Parameters own = model.mean_parameters(sweep);
+    for (int i = 0; i < parameter::count; ++i) mean[i] += own[i] / static_cast<double>(model.sweeps.size());
+  }
+  SquareMatrix covariance(6);
+  for (int i = 0; i < 6; ++i) covariance(i, i) = 1e-4;
+  return {(Mat3::identity() + strain_tensor(mean)) * model.basis,
+          refined ? refined->equations.covariance(parameter::strain, 6) : covariance};
+}
+
+Warning second_lattice_warning(const GeometryModel& first, const std::vector<Solution>& others,
+                               const Observations& observations) {
+  std::string message =
+      fmt::format("the images show {} lattices, and the one that explains {:.0f} % of the strong spots is used",
+                  others.size() + 1, 100 * measure_agreement(first, observations).share());
+  for (const Solution& other : others) {
+    message += fmt::format("; another, with the cell {}, explains {:.0f} %",
+                           describe(Cell::from_reciprocal_basis(other.model.shared_basis())),
+                           100 * measure_agreement(other.model, observations).share());
+  }
+  return {"second_lattice", message};
+}
+
+// Refines one crystal with the whole sample, and writes its sweeps into the result.
+void finish(VectorSearch& search, CrystalGroup& group, const std::vector<SampledSweep>& sampled,
+            const std::vector<SweepSpots>& sweeps, IndexingResult& result) {
+  // The weights and the ice rings were judged in a geometry that may have been wrong.
+  SweepGroup afresh;
+  Solution& solution = group.solution;
+  for (int i = 0; i < static_cast<int>(group.members.size()); ++i) {
+    afresh.add(SweepData(solution.model.experiment(i), sampled[group.members[i]].sample));
+    solution.model.sweeps[i].mosaicity = afresh.model.sweeps[i].mosaicity;
+  }
+  std::optional<Refinement> refined = polish(solution, afresh.observations, {});
+  std::vector<Solution> others = find_other_lattices(search, solution.model, afresh.observations);
+  if (!others.empty()) result.warnings.push_back(second_lattice_warning(solution.model, others, afresh.observations));
+
+  result.cells.push_back(measure_cell(solution.model, refined));
+  for (int i = 0; i < static_cast<int>(group.members.size()); ++i) {
+    IndexedSweep& sweep = result.sweeps[group.members[i]];
+    sweep = index_every_spot(solution, i, sweeps[group.members[i]].spots);
+    for (const Solution& other : others) sweep.other_lattices.push_back(*other.model.experiment(i).crystal);
+  }
+}
+
+void report_sweeps(const std::vector<SweepSpots>& sweeps, IndexingResult& result) {
+  for (std::size_t i = 0; i < sweeps.size(); ++i) {
+    const Experiment& refined = result.sweeps[i].experiment;
+    const Warnings warnings =
+        refined.crystal ? geometry_warnings(sweeps[i].experiment, refined)
+                        : Warnings{{"sweep_not_indexed", fmt::format("the lattice of the other sweeps does not explain "
+                                                                     "its {} spots, so it is left out",
+                                                                     sweeps[i].spots.size())}};
+    for (const Warning& warning : warnings) {
+      result.warnings.push_back(
+          {warning.code, (sweeps.size() > 1 ? fmt::format("sweep {}: ", i + 1) : "") + warning.message});
+    }
+  }
+}
+
+[[noreturn]] void explain_failure(VectorSearch& search, const std::vector<SampledSweep>& sampled,
+                                  const std::vector<SweepSpots>& sweeps, const IndexingOptions& options) {
+  std::size_t spots = 0;
+  for (const SweepSpots& sweep : sweeps) spots += sweep.spots.size();
+  if (options.cell) {
+    const std::vector<CrystalGroup> free = group_by_crystal(search, sampled, {}, options);
+    if (!free.empty()) {
+      throw NoResultError(fmt::format(
+          "the cell {} does not explain the spots, but the primitive cell {} does: correct --cell, or leave it out",
+          describe(*options.cell), describe(Cell::from_reciprocal_basis(free[0].solution.model.shared_basis()))));
+    }
+  }
+  throw NoResultError(
+      fmt::format("no lattice explains the {} spots: check the geometry that `friedel info` shows, and give "
+                  "--beam-centre, --distance, --axis or --cell if you know them",
+                  spots));
+}
+
+}  // namespace
+
+IndexingResult index_and_refine(const Backend& backend, const std::vector<SweepSpots>& sweeps,
+                                const IndexingOptions& options, StageClock& clock) {
+  const CellHint hint = hint_from(options);
+  IndexingResult result;
+  VectorSearch search(backend, result.warnings);
+  std::vector<SampledSweep> sampled;
+  std::vector<CrystalGroup> groups;
+  clock.run("indexing", [&] {
+    for (const SweepSpots& sweep : sweeps) {
+      Experiment header = sweep.experiment;
+      header.crystal.reset();
+      sampled.push_back({header, header.scan.step > 0 ? sample_spots(header, sweep.spots) : std::vector<Spot>{},
+                         sweep.background_centre});
+      result.sweeps.push_back({header, std::vector<Miller>(sweep.spots.size())});
+    }
+    groups = group_by_crystal(search, sampled, hint, options);
+    if (groups.empty()) explain_failure(search, sampled, sweeps, options);
+  });
+  clock.run("refinement", [&] {
+    for (CrystalGroup& group : groups) finish(search, group, sampled, sweeps, result);
+  });
+  report_sweeps(sweeps, result);
+  return result;
+}
+
+void warm_up_indexing(const Backend& backend) {
+  if (!backend.is_gpu()) return;
+  try {
+    const SearchPoint point{};
+    const SearchDirection direction{};
+    make_projection_engine(backend.sibling())->run({&point, 1}, {&direction, 1});
+  } catch (GpuError& error) {
+    recover_from(error, "indexing");
+    log::debug(fmt::format("indexing: the GPU was not warmed up: {}", error.what()));
+  }
+}
+
+}  // namespace friedel

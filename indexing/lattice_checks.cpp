@@ -1,0 +1,129 @@
+#include "indexing/lattice_checks.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "indexing/assignment.h"
+#include "indexing/lattice.h"
+#include "indexing/refinement/refine.h"
+#include "indexing/spot_sample.h"
+
+namespace friedel::indexing {
+namespace {
+
+Miller shifted(const Miller& hkl, const Miller& shift) {
+  return {hkl[0] + shift[0], hkl[1] + shift[1], hkl[2] + shift[2]};
+}
+
+struct Origin {
+  Miller shift;
+  double chi_squared;
+};
+
+// The whole numbers near a refined offset, the likeliest first.
+std::vector<Origin> origins_near(Vec3 offset, const SquareMatrix& covariance) {
+  Mat3 spread;
+  for (int i = 0; i < 9; ++i) spread[i / 3][i % 3] = covariance(i / 3, i % 3);
+  const Mat3 precision = inverse(spread);
+  std::vector<Origin> origins;
+  const auto add = [&](const Miller& shift) {
+    origins.push_back({shift, dot(to_vec3(shift) - offset, precision * (to_vec3(shift) - offset))});
+  };
+  add({});
+  for (int code = 0; code < 125; ++code) {
+    const Miller shift = shifted(nearest_index(offset), {code % 5 - 2, code / 5 % 5 - 2, code / 25 - 2});
+    if (shift != Miller{}) add(shift);
+  }
+  std::ranges::stable_sort(origins, {}, &Origin::chi_squared);
+  return origins;
+}
+
+std::optional<Mat3> change_to_smaller_cell(const Observations& explained) {
+  // The limit is loose, because change_to_larger_cell restores a class that is weak but present.
+  constexpr double most_exceptions = 0.12;
+  const double count = static_cast<double>(explained.size());
+  if (count < 20) return std::nullopt;
+  for (const int prime : {2, 3, 5, 7}) {
+    for (const IndexRule& rule : index_rules(prime)) {
+      int exceptions = 0;
+      for (std::size_t i = 0; i < explained.size() && exceptions < most_exceptions * count; ++i) {
+        exceptions += !rule.allows(explained[i].hkl);
+      }
+      // All indices of a thin slab of reciprocal space obey a rule by having one value.
+      const auto level = [&](const Observation& seen) { return dot(to_vec3(rule.row), to_vec3(seen.hkl)); };
+      const auto in_zero_layer = std::ranges::count(explained, 0.0, level);
+      if (exceptions < most_exceptions * count && static_cast<double>(in_zero_layer) < 0.7 * count)
+        return rule.change();
+    }
+  }
+  return std::nullopt;
+}
+
+bool is_multiple_of(const Miller& hkl, const IndexRule& rule) {
+  for (int times = 1; times < rule.modulus; ++times) {
+    const auto matches = [&](int i) { return (hkl[i] - times * rule.row[i]) % rule.modulus == 0; };
+    if (matches(0) && matches(1) && matches(2)) return true;
+  }
+  return false;
+}
+
+// Chance, and the beam's harmonics, fill all classes of fractional indices alike. A larger cell fills only its own.
+std::optional<Mat3> change_to_larger_cell(const GeometryModel& model, const Observations& left_over, double explained) {
+  const double needed = 8 + 0.02 * explained;
+  if (static_cast<double>(left_over.size()) < needed) return std::nullopt;
+  for (const int prime : {2, 3}) {
+    GeometryModel finer = model;
+    finer.reindex(prime * Mat3::identity());
+    const Observations found = those_with(explain_all(predictors_of(finer), left_over), is_indexed);
+    const std::vector<IndexRule> classes = index_rules(prime);
+    std::vector<double> counts;
+    for (const IndexRule& rule : classes) {
+      counts.push_back(static_cast<double>(
+          std::ranges::count_if(found, [&](const Observation& seen) { return is_multiple_of(seen.hkl, rule); })));
+    }
+    const auto fullest = std::ranges::max_element(counts);
+    if (*fullest > needed + 3 * quantile(counts, 0.4))
+      return inverse(transpose(classes[fullest - counts.begin()].change()));
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool correct_origin(GeometryModel& model, Observations& indexed) {
+  constexpr double clearly_better = 12;
+  GeometryModel free = model;
+  const std::optional<Refinement> refined = refine(free, indexed, {.origin = true}, 8);
+  if (!refined) return false;
+  const std::vector<Origin> origins = origins_near(three_from(free.shared, parameter::index_offset),
+                                                   refined->equations.covariance(parameter::index_offset, 3));
+  const Origin best = origins.front(), present = *std::ranges::find(origins, Miller{}, &Origin::shift);
+  if (!(present.chi_squared > 2 * best.chi_squared + clearly_better)) return false;
+
+  for (Observation& seen : indexed) seen.hkl = shifted(seen.hkl, best.shift);
+  std::fill_n(free.shared.begin() + parameter::index_offset, 3, 0.0);
+  model = std::move(free);
+  return true;
+}
+
+void correct_cell_volume(GeometryModel& model, const Observations& observations) {
+  constexpr int most_changes = 4;
+  const Observations sample = without_ice(thinned(observations, 2500, 1));
+  Observations tried = explain_all(predictors_of(model), sample);
+  const auto apply = [&](const std::optional<Mat3>& change) {
+    if (!change) return false;
+    model.reindex(*change);
+    model.reindex(reducing_change(inverse(model.shared_basis())));
+    tried = explain_all(predictors_of(model), sample);
+    return true;
+  };
+  for (int i = 0; i < most_changes; ++i) {
+    if (!apply(change_to_smaller_cell(those_with(tried, is_indexed)))) break;
+  }
+  for (int i = 0; i < most_changes; ++i) {
+    const Observations left_over = those_with(tried, std::not_fn(is_indexed));
+    if (!apply(change_to_larger_cell(model, left_over, static_cast<double>(tried.size() - left_over.size())))) break;
+  }
+}
+
+}  // namespace friedel::indexing

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "indexing/search/vector_search.h"
+#include "indexing/solution.h"
+
+namespace friedel::indexing {
+
+/// A solution that explains this share of the stronger spots ends the search.
+inline constexpr double convincing_share = 0.6;
+
+/// What is known of the cell beforehand.
+struct CellHint {
+  /// The reduced primitive cells that it may have. The last is the one that is searched for.
+  std::vector<Mat3> axes;
+  bool binding = false;  ///< No other cell is accepted
+
+  bool allows(const GeometryModel& model) const;
+};
+
+/// How hard to look.
+struct Effort {
+  int selections = 4;  ///< How many choices of spots to try
+  double enough = convincing_share;
+  bool refine_instrument = true;
+};
+
+/// Finds the lattice that explains most spots of a group, in the group's geometry.
+std::optional<Solution> find_lattice(VectorSearch& search, const SweepGroup& group, const CellHint& hint,
+                                     Effort effort);
+
+}  // namespace friedel::indexing

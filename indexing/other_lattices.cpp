@@ -1,0 +1,51 @@
+#include "indexing/other_lattices.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "indexing/lattice.h"
+#include "indexing/spot_sample.h"
+
+namespace friedel::indexing {
+namespace {
+
+constexpr int most_other_lattices = 3;
+/// A lattice must explain this many spots, and this share of the first one's, to be worth reporting.
+constexpr double fewest_spots = 25, least_share = 0.04;
+
+}  // namespace
+
+std::vector<Solution> find_other_lattices(VectorSearch& search, const GeometryModel& first,
+                                          const Observations& observations) {
+  SweepGroup rest;
+  for (int sweep = 0; sweep < static_cast<int>(first.sweeps.size()); ++sweep) {
+    rest.model.add_sweep(first.experiment(sweep), first.sweeps[sweep].mosaicity);
+  }
+  const Observations tried = explain_all(predictors_of(first), observations);
+  const Observations of_first = those_with(tried, is_indexed);
+  rest.observations = those_with(
+      tried, [](const Observation& seen) { return !is_indexed(seen) && !seen.on_ice_ring && !seen.clipped; });
+  const double needed = fewest_spots + least_share * static_cast<double>(of_first.size());
+  const CellHint hint{{inverse(first.shared_basis())}};
+
+  std::vector<Solution> others;
+  while (others.size() < most_other_lattices && static_cast<double>(rest.observations.size()) > needed) {
+    std::optional<Solution> found =
+        find_lattice(search, rest, hint, {.selections = 1, .enough = 0.2, .refine_instrument = false});
+    if (!found) break;
+    polish(*found, rest.observations, {.instrument = false});
+    const std::size_t before = rest.observations.size();
+    rest.observations =
+        those_with(explain_all(predictors_of(found->model), rest.observations), std::not_fn(is_indexed));
+    if (static_cast<double>(before - rest.observations.size()) < needed) break;
+    // The first lattice's own ill-shaped spots give that lattice again.
+    if (measure_agreement(found->model, of_first).share() > 0.5) continue;
+    if (const std::optional<Mat3> change = matching_change(inverse(found->model.shared_basis()), hint.axes[0])) {
+      found->model.reindex(*change);
+    }
+    others.push_back(std::move(*found));
+  }
+  return others;
+}
+
+}  // namespace friedel::indexing

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+
+#include "indexing/refinement/error_model.h"
+#include "indexing/refinement/normal_equations.h"
+
+namespace friedel::indexing {
+
+struct Refinement {
+  ErrorModel errors;
+  NormalEquations equations;  ///< Of the last step, solved
+};
+
+/// Robust least squares on x, y and the angle, for at most `steps` steps. The observations are indexed, and in the
+/// order of sweep and z. Empty if they are too few, or the model runs away.
+std::optional<Refinement> refine(GeometryModel& model, const Observations& indexed, Freedom freedom, int steps);
+
+}  // namespace friedel::indexing

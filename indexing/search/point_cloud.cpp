@@ -1,0 +1,45 @@
+#include "indexing/search/point_cloud.h"
+
+#include <algorithm>
+
+namespace friedel::indexing {
+
+PointCloud::PointCloud(std::vector<Vec3> points) : points_(std::move(points)) {
+  const double share = 1.0 / static_cast<double>(std::max<std::size_t>(points_.size(), 1));
+  for (const Vec3& point : points_) {
+    mean_ += share * point;
+    reach_ = std::max(reach_, length(point));
+  }
+  // The small constant keeps the matrix invertible for points in a plane.
+  covariance_ = math::square(1e-4 * reach_) * Mat3::identity();
+  for (const Vec3& point : points_) {
+    const Vec3 centred = point - mean_;
+    for (int row = 0; row < 3; ++row) covariance_[row] += (share * centred[row]) * centred;
+  }
+}
+
+LatticeVector PointCloud::climb(Vec3 vector, int steps) const {
+  constexpr double turn = 2 * math::pi, longest_step = 0.12, settled = 0.002;
+  for (int step = 0;; ++step) {
+    double real = 0, imaginary = 0;
+    Vec3 real_moment, imaginary_moment;
+    for (const Vec3& point : points_) {
+      const math::SinCos phase = math::sincos(turn * dot(vector, point));
+      real += phase.cos;
+      imaginary += phase.sin;
+      real_moment += phase.cos * (point - mean_);
+      imaginary_moment += phase.sin * (point - mean_);
+    }
+    const double power = real * real + imaginary * imaginary;
+    const LatticeVector here{vector, std::sqrt(power) / static_cast<double>(points_.size()),
+                             math::atan2(imaginary, real) / turn};
+    if (step == steps || !(power > 0)) return here;
+    // Newton's step on the logarithm of the order, which is exact for a Gaussian cloud.
+    const Vec3 move = inverse(covariance_) * (imaginary * real_moment - real * imaginary_moment) / (turn * power);
+    const double size = spread(move);
+    if (size < settled) return here;
+    vector += std::min(0.8, longest_step / size) * move;
+  }
+}
+
+}  // namespace friedel::indexing

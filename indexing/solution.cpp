@@ -1,0 +1,125 @@
+#include "indexing/solution.h"
+
+#include <algorithm>
+
+#include "common/parallel.h"
+#include "indexing/lattice.h"
+#include "indexing/lattice_checks.h"
+#include "indexing/spot_sample.h"
+
+namespace friedel::indexing {
+namespace {
+
+constexpr std::size_t growth_sample = 1200;
+
+/// The part of the data in which the model can be trusted to give the right indices.
+struct Region {
+  std::vector<std::pair<double, double>> z_ranges;
+  double resolution = 0;
+
+  Region(const Observations& observations, std::size_t sweeps) : z_ranges(sweeps, {math::infinity, -math::infinity}) {
+    for (const Observation& seen : observations) {
+      auto& [first, last] = z_ranges[seen.sweep];
+      first = std::min(first, seen.z);
+      last = std::max(last, seen.z);
+      resolution = std::max(resolution, seen.resolution);
+    }
+  }
+  void widen() {
+    resolution *= 1.7;
+    for (auto& [first, last] : z_ranges) {
+      const double margin = last >= first ? 0.8 * (last - first) + 1 : 0;
+      first = margin > 0 ? first - margin : -math::infinity;
+      last = margin > 0 ? last + margin : math::infinity;
+    }
+  }
+  bool holds(const Observation& seen) const {
+    return seen.resolution <= resolution && seen.z >= z_ranges[seen.sweep].first &&
+           seen.z <= z_ranges[seen.sweep].second;
+  }
+};
+
+bool refine_and_check_origin(Solution& solution, Observations& indexed, Liberty liberty, int steps) {
+  const Freedom freedom{.instrument = liberty.instrument};
+  std::optional<Refinement> refined = refine(solution.model, indexed, freedom, steps);
+  if (refined && liberty.instrument && correct_origin(solution.model, indexed)) {
+    refined = refine(solution.model, indexed, freedom, steps);
+  }
+  if (refined) solution.errors = refined->errors;
+  return refined.has_value();
+}
+
+bool grow(Solution& solution, Region region, const Observations& observations, Liberty liberty) {
+  constexpr int most_rounds = 16;
+  const Observations candidates = without_ice(thinned(observations, 8 * growth_sample, 2));
+  int explained_before = 0;
+  for (int round = 0; round < most_rounds; ++round) {
+    region.widen();
+    const Observations inside = those_with(candidates, [&](const Observation& seen) { return region.holds(seen); });
+    const Observations sample = thinned(inside, growth_sample, 4);
+    Observations indexed = assign_indices(predictors_of(solution.model), solution.errors, sample);
+    if (!refine_and_check_origin(solution, indexed, liberty, 4)) return false;
+
+    const int explained =
+        static_cast<int>(std::ranges::count_if(explain_all(predictors_of(solution.model), sample), is_indexed));
+    const double size = static_cast<double>(sample.size());
+    if (round > 0 && explained < 0.05 * size) return false;
+    if (inside.size() < candidates.size()) continue;
+    // A crystal that slips is followed a little further in each round.
+    if (explained > 0.95 * size || explained < 1.02 * explained_before + 1) break;
+    explained_before = explained;
+  }
+  return true;
+}
+
+}  // namespace
+
+SweepData::SweepData(const Experiment& assumed, const std::vector<Spot>& sample)
+    : experiment(assumed), mosaicity(estimate_mosaicity(assumed, sample)), observations(sample.size()) {
+  const Observer observe(experiment, 0, mosaicity);
+  parallel_blocks(sample.size(), 2048, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) observations[i] = observe(sample[i]);
+  });
+  mark_ice_rings(observations);
+}
+
+void SweepGroup::add(const SweepData& sweep) {
+  observations.reserve(observations.size() + sweep.observations.size());
+  for (const Observation& seen : sweep.observations) {
+    observations.push_back(seen);
+    observations.back().sweep = static_cast<int>(model.sweeps.size());
+  }
+  model.add_sweep(sweep.experiment, sweep.mosaicity);
+}
+
+std::optional<Solution> develop(GeometryModel model, Observations seed, const Observations& observations,
+                                Liberty liberty) {
+  Solution solution{std::move(model)};
+  if (!refine_and_check_origin(solution, seed, liberty, 10)) return std::nullopt;
+  if (!grow(solution, Region(seed, solution.model.sweeps.size()), observations, liberty)) return std::nullopt;
+  if (liberty.cell_volume) correct_cell_volume(solution.model, observations);
+  solution.model.reindex(reducing_change(inverse(solution.model.shared_basis())));
+  solution.agreement = measure_agreement(solution.model, observations);
+  if (!solution.agreement.is_significant()) return std::nullopt;
+  return solution;
+}
+
+std::optional<Refinement> polish(Solution& solution, const Observations& observations, Freedom freedom) {
+  constexpr int most_rounds = 6;
+  std::optional<Refinement> last;
+  std::size_t indexed_before = 0;
+  for (int round = 0; round < most_rounds; ++round) {
+    const Observations indexed = those_with(explain_all(predictors_of(solution.model), observations), is_indexed);
+    if (indexed.size() <= indexed_before + indexed_before / 200) break;
+    indexed_before = indexed.size();
+    GeometryModel model = solution.model;
+    std::optional<Refinement> refined = refine(model, indexed, freedom, 8);
+    if (!refined) break;
+    solution.model = std::move(model);
+    solution.errors = refined->errors;
+    last = std::move(refined);
+  }
+  return last;
+}
+
+}  // namespace friedel::indexing

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "indexing/assignment.h"
+#include "indexing/refinement/refine.h"
+
+namespace friedel::indexing {
+
+/// One sweep in an assumed geometry, with its sample of spots.
+struct SweepData {
+  Experiment experiment;
+  double mosaicity = 0;
+  Observations observations;  ///< In the order of z
+
+  SweepData(const Experiment& assumed, const std::vector<Spot>& sample);
+};
+
+/// Sweeps that are thought to show one crystal: a model with no lattice yet, and all their observations.
+struct SweepGroup {
+  GeometryModel model;
+  Observations observations;
+
+  void add(const SweepData& sweep);
+};
+
+struct Solution {
+  GeometryModel model;
+  ErrorModel errors;
+  Agreement agreement;
+};
+
+/// What may be changed on the way from a first basis to a solution.
+struct Liberty {
+  bool instrument = true;  ///< Also the origin of the indices
+  bool cell_volume = true;
+};
+
+/// Refines a model on some indexed observations, then extends it step by step to the whole of each scan and to
+/// the highest resolution, checking its origin and its cell on the way. Empty if it explains too little.
+std::optional<Solution> develop(GeometryModel model, Observations seed, const Observations& observations,
+                                Liberty liberty);
+
+/// Indexes and refines with all observations, until nothing changes. Leaves the solution as it is if that fails.
+std::optional<Refinement> polish(Solution& solution, const Observations& observations, Freedom freedom);
+
+}  // namespace friedel::indexing

@@ -1,0 +1,124 @@
+#include "indexing/spot_sample.h"
+
+#include <algorithm>
+#include <cstdint>
+
+#include "common/parallel.h"
+
+namespace friedel::indexing {
+namespace {
+
+constexpr std::size_t spots_near_beam = 8000;
+
+std::uint64_t pixel_key(const Spot& spot) {
+  const auto whole = [](float x) { return static_cast<std::uint64_t>(std::clamp(x, 0.0F, 1e6F)); };
+  return whole(spot.y) << 32 | whole(spot.x);
+}
+
+// A pixel that flickers makes a new spot each time.
+void drop_repeats(std::vector<Spot>& spots) {
+  constexpr std::size_t most_in_one_pixel = 5;
+  std::vector<std::uint64_t> keys, repeated;
+  for (const Spot& spot : spots) keys.push_back(pixel_key(spot));
+  std::ranges::sort(keys);
+  for (std::size_t i = most_in_one_pixel; i < keys.size(); ++i) {
+    if (keys[i] == keys[i - most_in_one_pixel]) repeated.push_back(keys[i]);
+  }
+  std::erase_if(spots, [&](const Spot& spot) { return std::ranges::binary_search(repeated, pixel_key(spot)); });
+}
+
+}  // namespace
+
+bool is_usable(const Spot& spot, const Scan& scan) {
+  const int frames = spot.last_frame - spot.first_frame + 1;
+  const bool lingers = frames > 10 && (frames * scan.step > 20 || spot.xx + spot.yy < 0.01F);
+  return !lingers && spot.counts > 0 &&
+         std::isfinite(spot.x + spot.y + spot.z + spot.xx + spot.yy + spot.zz + spot.counts);
+}
+
+std::vector<Spot> sample_spots(const Experiment& experiment, const std::vector<Spot>& spots) {
+  const std::size_t wanted = 16000 + spots.size() / 40, stride = (spots.size() + wanted - 1) / wanted;
+  if (spots.empty()) return {};
+  const auto from_beam = [&](const Spot& spot) {
+    const PixelPosition pixel{spot.x, spot.y};
+    return -dot(unit(experiment.detector.panels[experiment.detector.panel_at(pixel)].lab_position(pixel)),
+                experiment.beam.direction);
+  };
+  std::vector<double> distances;
+  for (std::size_t i = 0; i < spots.size(); i += 4 * stride) {
+    if (is_usable(spots[i], experiment.scan)) distances.push_back(from_beam(spots[i]));
+  }
+  const double near = quantile(distances, std::min(0.1, spots_near_beam / static_cast<double>(spots.size())));
+
+  std::vector<Spot> found =
+      concatenate(map_blocks(spots.size(), 2048 * stride, [&](std::size_t begin, std::size_t end) {
+        std::vector<Spot> part;
+        for (std::size_t group = begin; group < end; group += stride) {
+          std::size_t best = group;
+          for (std::size_t i = group; i < std::min({group + 3, group + stride, end}); ++i) {
+            if (spots[i].counts > spots[best].counts) best = i;
+          }
+          for (std::size_t i = group; i < std::min(group + stride, end); ++i) {
+            if (is_usable(spots[i], experiment.scan) && (i == best || from_beam(spots[i]) < near))
+              part.push_back(spots[i]);
+          }
+        }
+        return part;
+      }));
+  drop_repeats(found);
+
+  std::vector<std::pair<float, std::uint32_t>> order(found.size());
+  for (std::uint32_t i = 0; i < found.size(); ++i) order[i] = {found[i].z, i};
+  std::ranges::sort(order);
+  std::vector<Spot> sample;
+  sample.reserve(found.size());
+  for (const auto& [z, i] : order) sample.push_back(found[i]);
+  return sample;
+}
+
+void mark_ice_rings(std::span<Observation> observations) {
+  // Hexagonal ice, in Å.
+  constexpr double spacings[] = {3.897, 3.669, 3.441, 2.671, 2.249, 2.072, 1.948,
+                                 1.918, 1.883, 1.721, 1.524, 1.473, 1.444};
+  constexpr double half_width = 0.0025;
+  for (const double spacing : spacings) {
+    int inside = 0, beside = 0;
+    for (const Observation& seen : observations) {
+      const double away = std::fabs(seen.resolution - 1 / spacing);
+      inside += away < half_width;
+      beside += away >= half_width && away < 3 * half_width;
+    }
+    const double expected = beside / 2.0;
+    if (inside < 1.5 * expected + 4 * std::sqrt(expected) + 10) continue;
+    for (Observation& seen : observations) seen.on_ice_ring |= std::fabs(seen.resolution - 1 / spacing) < half_width;
+  }
+}
+
+Observations thinned(const Observations& observations, std::size_t count, std::size_t choice) {
+  if (observations.size() <= count) return observations;
+  Observations kept;
+  kept.reserve(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::size_t begin = i * observations.size() / count, end = (i + 1) * observations.size() / count;
+    const auto group = std::span(observations).subspan(begin, std::min(choice, end - begin));
+    kept.push_back(*std::ranges::max_element(group, {}, &Observation::counts));
+  }
+  return kept;
+}
+
+double quantile(std::vector<double> values, double share) {
+  if (values.empty()) return 0;
+  const std::size_t rank =
+      std::min(static_cast<std::size_t>(share * static_cast<double>(values.size())), values.size() - 1);
+  std::nth_element(values.begin(), values.begin() + static_cast<std::ptrdiff_t>(rank), values.end());
+  return values[rank];
+}
+
+double quantile(const Observations& observations, double Observation::* member, double share) {
+  std::vector<double> values;
+  values.reserve(observations.size());
+  for (const Observation& seen : observations) values.push_back(seen.*member);
+  return quantile(std::move(values), share);
+}
+
+}  // namespace friedel::indexing
