@@ -24,7 +24,8 @@ class FrameSource {
   /// The bytes that read() will give, exactly or nearly: for planning batches and memory.
   virtual std::size_t expected_size(int frame) const = 0;
   /// Copies the frame's stored bytes to the start of `buffer`. If the size returned is larger than the buffer,
-  /// nothing was copied, and the caller tries again with more room. Throws FileError.
+  /// nothing was copied, and the caller tries again with more room. A frame whose file proves damaged only now has
+  /// a size of zero, which every decoder refuses as corrupt. Throws FileError.
   virtual StoredFrame read(int frame, std::span<std::byte> buffer) const = 0;
   /// The file that holds the frame, for messages.
   virtual std::string path(int frame) const = 0;
@@ -53,10 +54,17 @@ struct HeaderOverrides {
   std::optional<double> wavelength;
   std::optional<Vec3> axis;
   std::optional<std::string> mask_file;
+  std::optional<double> pixel_size;
+  std::optional<double> rotation_step;  ///< Makes each series one sweep, or stills if zero
 };
+
+/// To describe files, what rules out processing them is only a warning. A sweep may then have a wavelength of zero,
+/// no panels or no frames.
+enum class Purpose { process, describe };
 
 /// Reads the headers of master files, folders, image files or templates such as x_#####.cbf.
 /// Throws FileError or UsageError.
-DataSet open_data_set(const std::vector<std::string>& inputs, const HeaderOverrides& overrides = {});
+DataSet open_data_set(const std::vector<std::string>& inputs, const HeaderOverrides& overrides = {},
+                      Purpose purpose = Purpose::process);
 
 }  // namespace friedel

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "reader/model/notes.h"
+#include "reader/series.h"
+
+namespace friedel {
+
+/// The series of one folder that are to be processed together. Test shots and stills beside a sweep are left out.
+/// Refuses, with a list, if the others cannot come from one experiment. To describe a folder, all are kept.
+std::vector<Series> choose_from_folder(std::vector<Series> found, const Notes& notes, Purpose purpose);
+
+}  // namespace friedel

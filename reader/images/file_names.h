@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace friedel {
+
+/// A path cut around the last number in its file name, which counts the frames of a series.
+struct NumberedPath {
+  std::string prefix, digits, suffix;  ///< The suffix is without .gz or .bz2
+
+  explicit NumberedPath(const std::string& path);
+  std::int64_t number() const;
+  /// With # for each digit.
+  std::string as_template() const { return prefix + std::string(digits.size(), '#') + suffix; }
+};
+
+std::string_view without_compression_suffix(std::string_view path);
+
+/// In lower case, without the dot, and looking past .gz or .bz2.
+std::string extension_of(std::string_view path);
+
+/// Whether a file name fits a template in which # is a digit, ? any letter and * any text.
+bool fits_template(std::string_view name, std::string_view pattern);
+
+}  // namespace friedel

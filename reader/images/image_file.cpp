@@ -1,0 +1,88 @@
+#include "reader/images/image_file.h"
+
+#include <fmt/format.h>
+
+#include "common/errors.h"
+#include "reader/images/formats.h"
+#include "reader/io/text.h"
+#include "reader/limits.h"
+
+namespace friedel {
+namespace {
+
+CorruptDataError cut_short(std::uint64_t size, const PixelBlock& pixels) {
+  return CorruptDataError(
+      fmt::format("cut short: it has {} of {} bytes. Copy it again", size, pixels.offset + pixels.size));
+}
+
+ImageFile parse_by_content(InputFile& file) {
+  std::string start;
+  if (!file.extend(start, 8192)) throw CorruptDataError("the file is empty");
+  if (text::mentions(start.substr(0, 64), "###cbf")) return parse_cbf(file, std::move(start));
+  if (start.starts_with("\x89HDF"))
+    throw CorruptDataError("HDF5 files must be unpacked first, and cannot be part of a series");
+  throw CorruptDataError("not an image in a known format (NXmx or Eiger HDF5, CBF, SMV, TIFF, EDF)");
+}
+
+void check_pixel_block(ImageFile& image, const InputFile& file) {
+  PixelBlock& pixels = image.pixels;
+  if (pixels.encoding == Encoding::raw) pixels.size = image.pixel_count() * pixels.format.bytes;
+  if (pixels.size > limits::image_bytes) {
+    throw CorruptDataError(fmt::format("its pixels take more than the limit of {} MiB", limits::image_bytes >> 20));
+  }
+  if (pixels.encoding == Encoding::byte_offset && pixels.size < image.pixel_count()) {
+    throw CorruptDataError(fmt::format("{} bytes cannot hold its {} pixels", pixels.size, image.pixel_count()));
+  }
+  if (!pixels.through_libtiff && file.size() && *file.size() < pixels.offset + pixels.size) {
+    throw cut_short(*file.size(), pixels);
+  }
+}
+
+void read_block(InputFile& file, const PixelBlock& pixels, std::span<std::byte> stored) {
+  const std::size_t count = file.read(pixels.offset, stored);
+  if (count < stored.size()) throw cut_short(pixels.offset + count, pixels);
+  file.verify();
+}
+
+}  // namespace
+
+std::size_t read_header_until(InputFile& file, std::string& start, std::string_view marker) {
+  while (true) {
+    if (const std::size_t at = start.find(marker); at != std::string::npos) return at;
+    if (start.size() >= limits::header_bytes) {
+      throw CorruptDataError(
+          fmt::format("its header does not end within the limit of {} KiB", limits::header_bytes >> 10));
+    }
+    if (!file.extend(start, std::min(4 * start.size(), limits::header_bytes))) {
+      throw CorruptDataError("cut short: it ends before its pixels begin. Copy it again");
+    }
+  }
+}
+
+StoredFrame ImageFile::delivered() const {
+  if (!needs_conversion(pixels.format, pixels.encoding)) return {pixels.encoding, pixels.size};
+  return {Encoding::raw, pixel_count() * bytes_per_pixel(pixels.format.delivered())};
+}
+
+ImageFile open_image(const std::string& path) {
+  try {
+    InputFile file(path);
+    ImageFile image = parse_by_content(file);
+    image.path = path;
+    check_pixel_block(image, file);
+    return image;
+  } catch (const CorruptDataError& error) {
+    throw FileError(path, error.what());
+  }
+}
+
+void read_image(const ImageFile& image, std::span<std::byte> buffer) {
+  InputFile file(image.path);
+  const PixelBlock& pixels = image.pixels;
+  if (!needs_conversion(pixels.format, pixels.encoding)) return read_block(file, pixels, buffer);
+  std::vector<std::byte> stored(pixels.size);
+  read_block(file, pixels, stored);
+  convert_pixels(pixels.format, pixels.encoding, stored, buffer);
+}
+
+}  // namespace friedel

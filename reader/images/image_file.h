@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "reader/io/stored_pixels.h"
+#include "reader/model/header.h"
+
+namespace friedel {
+
+/// Where a file's pixels are, in its content after any gzip or bzip2.
+struct PixelBlock {
+  NumberFormat format;
+  Encoding encoding = Encoding::raw;
+  std::uint64_t offset = 0, size = 0;
+  /// For a TIFF file whose pixels are compressed, tiled or scattered: libtiff then gathers them.
+  bool through_libtiff = false;
+};
+
+/// A file that holds one image.
+struct ImageFile {
+  std::string path;
+  Header header;
+  PixelBlock pixels;
+  /// Whether the largest value of an unsigned type can mark gaps as well as overloads.
+  bool marker_serves_gaps = true;
+
+  std::size_t pixel_count() const { return static_cast<std::size_t>(header.width) * header.height; }
+  /// What read_image() gives.
+  StoredFrame delivered() const;
+};
+
+/// Tells the format from the content, and reads little beyond the header. Throws FileError.
+ImageFile open_image(const std::string& path);
+
+/// Fills `buffer`, which has the size that `image.delivered()` states. Throws FileError or CorruptDataError.
+void read_image(const ImageFile& image, std::span<std::byte> buffer);
+
+}  // namespace friedel

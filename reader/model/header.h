@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/model/experiment.h"
+
+namespace friedel {
+
+/// What a file states, in mm, Å, degrees and the imgCIF frame: perhaps incomplete, perhaps impossible.
+/// Every format fills one of these, so that defaults, checks and repairs exist once, in make_experiment.
+struct Header {
+  std::string format;
+  std::string detector, serial;
+  std::string date;  ///< Starts with YYYY-MM-DD, if known
+  int width = 0, height = 0;
+
+  std::optional<double> wavelength, polarisation_fraction;
+  Vec3 polarisation_normal{0, 1, 0};
+
+  /// From formats that place the detector by a chain of axes. The values below then serve only for repairs.
+  std::vector<Panel> panels;
+  std::optional<double> pixel_width, pixel_height, distance;
+  std::optional<PixelPosition> beam_centre;  ///< With `two_theta` at zero
+  Vec3 fast{1, 0, 0}, slow{0, -1, 0};
+  double two_theta = 0;
+
+  std::string sensor_material;
+  double sensor_thickness = 0;
+  std::optional<double> trusted_min, trusted_max;
+  double gain = 1, pedestal = 0;
+
+  /// Only if the file gives the directions of its axes.
+  std::optional<Goniometer> goniometer;
+  std::string axis_label;  ///< A miniCBF's Oscillation_axis
+  double chi = 0, phi = 0;
+  std::optional<double> angle, step;
+
+  /// What the parser had to assume or leave out. Each becomes a `header_value` warning.
+  std::vector<std::string> doubts;
+};
+
+}  // namespace friedel

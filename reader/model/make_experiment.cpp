@@ -1,0 +1,107 @@
+#include "reader/model/make_experiment.h"
+
+#include <fmt/format.h>
+
+#include "reader/io/stored_pixels.h"
+#include "reader/io/text.h"
+#include "reader/model/place_detector.h"
+#include "reader/model/plausible.h"
+#include "reader/model/quirks.h"
+#include "reader/model/sensor.h"
+
+namespace friedel {
+namespace {
+
+Beam make_beam(const Header& header, const HeaderOverrides& overrides, const Notes& notes) {
+  Beam beam;
+  beam.wavelength = overrides.wavelength ? *overrides.wavelength
+                                         : required(quantity::wavelength, header.wavelength, notes).value_or(0);
+  beam.polarisation_normal = header.polarisation_normal;
+  // Zero is what an unset field holds.
+  const double fraction = header.polarisation_fraction.value_or(0);
+  if (fraction > 0 && fraction <= 1) {
+    beam.polarisation_fraction = fraction;
+  } else if (fraction != 0) {
+    notes.doubt(
+        fmt::format("a polarisation of {:g} is impossible, so {} was taken", fraction, beam.polarisation_fraction));
+  }
+  return beam;
+}
+
+void set_sensor(Detector& detector, const Header& header, double wavelength, const Notes& notes) {
+  if (header.sensor_thickness == 0 && header.sensor_material.empty()) return;
+  const auto thickness = plausible(quantity::thickness, header.sensor_thickness, notes);
+  const auto formula = header.sensor_material.empty() ? "Si" : sensor_formula(header.sensor_material);
+  detector.sensor_material = formula.value_or(header.sensor_material);
+  if (!thickness || !formula) {
+    notes.doubt(fmt::format("parallax and efficiency cannot be corrected for a sensor of {:g} mm of {}",
+                            header.sensor_thickness, detector.sensor_material));
+    return;
+  }
+  if (header.sensor_material.empty()) notes.doubt("the header names no sensor material, so silicon was taken");
+  detector.sensor = {*thickness, wavelength > 0 ? sensor_attenuation(*formula, wavelength) : 0};
+}
+
+void set_response(Detector& detector, const Header& header, PixelType type, const Notes& notes) {
+  // Detectors keep the ends of the type for markers. An integrating detector's noise makes true negative counts.
+  const auto lowest = static_cast<double>(lowest_value(type)), highest = static_cast<double>(highest_value(type));
+  const double floor = is_signed(type) ? lowest + 1 : 0;
+  detector.trusted_min = text::mentions(header.detector, "jungfrau") ? floor : 0;
+  if (header.trusted_min && *header.trusted_min < highest - 2)
+    detector.trusted_min = std::max(*header.trusted_min, floor);
+  if (header.trusted_max && *header.trusted_max > std::max(detector.trusted_min, 0.0)) {
+    detector.trusted_max = std::min(*header.trusted_max, highest - 1);
+  } else {
+    detector.trusted_max = highest - 2;
+    notes.doubt(
+        fmt::format("the header has no usable saturation value, so counts up to {} are trusted", detector.trusted_max));
+  }
+  if (header.gain > 1e-3 && header.gain < 1e6 && std::fabs(header.pedestal) < highest) {
+    detector.gain = header.gain;
+    detector.pedestal = header.pedestal;
+  } else {
+    notes.doubt(
+        fmt::format("a gain of {:g} with a pedestal of {:g} is impossible, so pixels were taken to count photons",
+                    header.gain, header.pedestal));
+  }
+}
+
+Goniometer make_goniometer(const Header& header, const Quirk* quirk, const Notes& notes) {
+  Goniometer goniometer = header.goniometer.value_or(Goniometer{});
+  if (quirk == nullptr || (header.goniometer && !quirk->axis_overrules_header)) return goniometer;
+  if (quirk->smargon) {
+    goniometer.axes.push_back({"chi", {0, 0, -1}, header.chi});
+    goniometer.axes.push_back({"phi", {1, 0, 0}, header.phi});
+  }
+  if (goniometer.rotation_axis() != quirk->axis) {
+    goniometer.set_rotation_axis(quirk->axis);
+    notes.warn("beamline_quirk",
+               fmt::format("detector {} ({}) is known to have the rotation axis {},{},{}. --axis sets another",
+                           quirk->serial, quirk->site, quirk->axis.x, quirk->axis.y, quirk->axis.z));
+  }
+  return goniometer;
+}
+
+}  // namespace
+
+Experiment make_experiment(const Header& header, PixelType type, const HeaderOverrides& overrides, const Notes& notes) {
+  for (const std::string& doubt : header.doubts) notes.doubt(doubt);
+  const Quirk* quirk = find_quirk(header);
+  if (quirk != nullptr && !quirk->refusal.empty() && header.panels.empty()) {
+    notes.refuse("beamline_quirk",
+                 fmt::format("{}. Convert the images to NXmx, with one module for each flat part", quirk->refusal));
+  }
+  Experiment experiment;
+  experiment.beam = make_beam(header, overrides, notes);
+  experiment.goniometer = make_goniometer(header, overrides.axis ? nullptr : quirk, notes);
+  Detector& detector = experiment.detector;
+  detector.name = header.serial.empty() ? header.detector : fmt::format("{} S/N {}", header.detector, header.serial);
+  detector.width = header.width;
+  detector.height = header.height;
+  detector.panels = place_detector(header, overrides, notes);
+  set_sensor(detector, header, experiment.beam.wavelength, notes);
+  set_response(detector, header, type, notes);
+  return experiment;
+}
+
+}  // namespace friedel

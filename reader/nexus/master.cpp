@@ -1,0 +1,122 @@
+#include "reader/nexus/master.h"
+
+#include <fmt/format.h>
+
+#include "common/errors.h"
+#include "reader/io/text.h"
+#include "reader/model/units.h"
+#include "reader/nexus/frame_index.h"
+#include "reader/nexus/parts.h"
+#include "reader/nexus/stored_mask.h"
+
+namespace friedel {
+namespace {
+
+using hdf5::Node;
+
+/// The group with the usual name, or else the first of the class.
+Node find_group(const Node& parent, const std::string& name, const std::string& nx_class) {
+  if (Node usual = parent / name; usual && !usual.is_data_set()) return usual;
+  const std::vector<Node> groups = parent.groups(nx_class);
+  return groups.empty() ? Node{} : groups[0];
+}
+
+std::optional<double> wavelength_in(const Node& field, const char* usual_unit) {
+  const auto value = field.number();
+  if (!value) return std::nullopt;
+  const auto converted = units::wavelength_of(*value, field.text("units"));
+  return converted ? converted : units::wavelength_of(*value, usual_unit);
+}
+
+void read_beam(const Node& instrument, const Node& sample, const Node& detector, Header& header) {
+  const Node first = find_group(instrument, "beam", "NXbeam"), second = find_group(sample, "beam", "NXbeam");
+  const auto field = [&](const char* name) { return first / name | second / name; };
+  header.wavelength =
+      wavelength_in(field("incident_wavelength") | instrument / "monochromator" / "wavelength", "angstrom");
+  const Node energy = field("incident_energy") | detector / "detectorSpecific" / "photon_energy";
+  if (const auto from_energy = wavelength_in(energy, "eV"); from_energy && header.wavelength.value_or(0) == 0) {
+    header.wavelength = from_energy;
+  }
+  const std::vector<double> stokes =
+      (field("incident_polarization_stokes") | field("incident_polarisation_stokes")).numbers();
+  if (stokes.size() >= 4 && stokes[0] > 0) header.polarisation_fraction = (1 + stokes[1] / stokes[0]) / 2;
+}
+
+/// With no image to ask, the size that the master states.
+void set_stated_size(const Node& detector, const std::vector<Node>& modules, const FrameIndex& index, Header& header) {
+  const Node specific = detector / "detectorSpecific";
+  std::vector<double> size{(specific / "y_pixels_in_detector").number().value_or(0),
+                           (specific / "x_pixels_in_detector").number().value_or(0)};
+  if (size[0] == 0 && modules.size() == 1) size = (modules[0] / "data_size").numbers();
+  if (size.size() != 2 || size[0] == 0) {
+    throw CorruptDataError("none of its images can be read" + (index.losses.empty() ? "" : ": " + index.losses[0]));
+  }
+  check_image_size(size[1], size[0]);
+  header.width = static_cast<int>(size[1]);
+  header.height = static_cast<int>(size[0]);
+}
+
+void list_frames(const FrameIndex& index, const std::vector<double>& angles, Series& series) {
+  const std::size_t count = index.frames.size();
+  const double step = angles.size() > 1 ? angles.back() - angles.end()[-2] : series.header.step.value_or(0);
+  for (std::size_t i = 0; i < count; ++i) {
+    if (index.frames[i].store < 0) continue;
+    const std::size_t last = angles.empty() ? 0 : std::min(i, angles.size() - 1);
+    const double angle =
+        (angles.empty() ? series.header.angle.value_or(0) : angles[last]) + static_cast<double>(i - last) * step;
+    series.frames.push_back({static_cast<int>(i), static_cast<int>(i) + 1, angle});
+  }
+  if (angles.size() > 1 && angles.size() < count) {
+    series.header.doubts.push_back(
+        fmt::format("it has angles for {} of {} frames, and the others continue them", angles.size(), count));
+  }
+  const std::size_t written = series.frames.empty() ? 0 : series.frames.back().number;
+  const std::size_t announced = std::max(count, angles.size());
+  series.losses = index.losses;
+  if (series.losses.empty() && (written < announced || (written > 0 && series.frames[0].number > 1))) {
+    series.losses.push_back(fmt::format("only {} of {} frames were written", series.frames.size(), announced));
+  }
+}
+
+std::optional<Series> read_master(const std::string& path) {
+  const Node entry = find_group(Node::open_file(path), "entry", "NXentry");
+  const Node instrument = find_group(entry, "instrument", "NXinstrument"),
+             sample = find_group(entry, "sample", "NXsample");
+  const Node detector = find_group(instrument, "detector", "NXdetector");
+  if (!detector) return std::nullopt;
+  const Node data = find_group(entry, "data", "NXdata") | detector;
+  const std::vector<Node> modules = detector.groups("NXdetector_module");
+  FrameIndex index = index_frames(data, has_module_dimension(modules));
+
+  Series series{.name = path, .data_files = index.files};
+  Header& header = series.header;
+  header.format = modules.empty() ? "Eiger HDF5" : "NXmx";
+  header.date = text::printable((entry / "start_time" | detector / "detectorSpecific" / "data_collection_date").text());
+  header.width = index.width;
+  header.height = index.height;
+  if (index.width == 0) set_stated_size(detector, modules, index, header);
+  if (instrument.groups("NXdetector").size() > 1) {
+    header.doubts.push_back(fmt::format("of its several detectors, only {} is read", text::printable(detector.path())));
+  }
+  read_beam(instrument, sample, detector, header);
+  read_nexus_detector(detector, modules, index.planes, header);
+  list_frames(index, read_nexus_goniometer(sample, data, header), series);
+  series.mask = read_detector_masks(detector, header);
+  if (!series.mask)
+    header.doubts.emplace_back("it has no usable pixel mask, so gaps and dead pixels were found from the images");
+  series.source = frame_source(std::move(index));
+  return series;
+}
+
+}  // namespace
+
+std::optional<Series> open_master(const std::string& path) {
+  const hdf5::Lock lock;
+  try {
+    return read_master(path);
+  } catch (const CorruptDataError& error) {
+    throw FileError(path, error.what());
+  }
+}
+
+}  // namespace friedel

@@ -1,0 +1,163 @@
+#include "reader/nexus/stored_mask.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+
+#include "common/codec/codec.h"
+#include "common/errors.h"
+#include "common/parallel.h"
+#include "reader/io/decompressor.h"
+#include "reader/io/text.h"
+#include "reader/nexus/chunks.h"
+
+namespace friedel {
+namespace {
+
+using hdf5::Node;
+
+/// Sets a mask's bits from runs of stored values, which many threads may hand it at once.
+class MaskPainter {
+ public:
+  MaskPainter(PixelMask& mask, int value_bytes, std::uint32_t bits)
+      : mask_(mask), value_bytes_(value_bytes), bits_(bits) {}
+
+  void paint(std::size_t first_pixel, std::span<const std::byte> values) const {
+    if (value_bytes_ == 1) paint_as<std::uint8_t>(first_pixel, values);
+    if (value_bytes_ == 2) paint_as<std::uint16_t>(first_pixel, values);
+    if (value_bytes_ == 4) paint_as<std::uint32_t>(first_pixel, values);
+    if (value_bytes_ == 8) paint_as<std::uint64_t>(first_pixel, values);
+  }
+
+ private:
+  template <class T>
+  void paint_as(std::size_t pixel, std::span<const std::byte> values) const {
+    static constexpr T zeros[32] = {};
+    while (values.size() >= sizeof(T)) {
+      const std::size_t count = std::min(32 - pixel % 32, values.size() / sizeof(T));
+      if (std::memcmp(values.data(), zeros, count * sizeof(T)) != 0) {
+        std::uint32_t word = 0;
+        for (std::size_t i = 0; i < count; ++i) {
+          T value;
+          std::memcpy(&value, &values[i * sizeof(T)], sizeof(T));
+          word |= static_cast<std::uint32_t>((value & bits_) != 0) << i;
+        }
+        std::atomic_ref(mask_.words()[pixel / 32]).fetch_or(word << pixel % 32, std::memory_order_relaxed);
+      }
+      pixel += count;
+      values = values.subspan(count * sizeof(T));
+    }
+  }
+
+  PixelMask& mask_;
+  int value_bytes_;
+  std::uint32_t bits_;
+};
+
+/// Hands on each row of a chunk. A gzip chunk, often the whole mask, is never held at once.
+template <class Take>
+void for_each_row(const PlainFile& file, const hdf5::Chunk& chunk, const hdf5::Shape& shape, int value_bytes,
+                  Take take) {
+  const std::size_t row_bytes = shape[1] * value_bytes;
+  const std::size_t rows =
+      chunk.encoding == Encoding::raw ? std::min<std::size_t>(shape[0], chunk.size / row_bytes) : shape[0];
+  const bool streams = chunk.encoding == Encoding::deflate;
+  const std::size_t batch = streams ? std::min(rows, 1 + 262144 / row_bytes) : rows;
+  if (chunk.size > file.size()) throw CorruptDataError("a chunk lies outside the file");
+  std::vector<std::byte> values(batch * row_bytes);
+  const auto inflater = streams ? Decompressor::for_zlib(file, chunk.offset) : nullptr;
+  if (!streams) {
+    std::vector<std::byte> stored(chunk.size);
+    stored.resize(file.read(chunk.offset, stored));
+    decode_frame(chunk.encoding, stored, value_bytes, values);
+  }
+  for (std::size_t first = 0; first < rows; first += batch) {
+    const auto part = std::span(values).first(std::min(batch, rows - first) * row_bytes);
+    if (streams && inflater->read(part) < part.size()) throw CorruptDataError("a chunk is too short");
+    for (std::size_t row = 0; row * row_bytes < part.size(); ++row)
+      take(first + row, part.subspan(row * row_bytes, row_bytes));
+  }
+}
+
+void paint_chunks(const Node& data_set, const hdf5::ChunkTable& table, std::uint32_t bits, PixelMask& mask) {
+  const hdf5::Shape shape = data_set.shape();
+  const int value_bytes = data_set.number_format()->bytes;
+  const MaskPainter painter(mask, value_bytes, bits);
+  const PlainFile file(data_set.file());
+  parallel_for(table.chunks.size(), [&](std::size_t i) {
+    const hdf5::Chunk& chunk = table.chunks[i];
+    if (chunk.start[0] >= shape[0] || chunk.start[1] >= shape[1]) return;
+    const std::size_t columns = std::min(table.shape[1], shape[1] - chunk.start[1]);
+    for_each_row(file, chunk, table.shape, value_bytes, [&](std::size_t row, std::span<const std::byte> values) {
+      row += chunk.start[0];
+      if (row < shape[0]) painter.paint(row * shape[1] + chunk.start[1], values.first(columns * value_bytes));
+    });
+  });
+}
+
+void paint_through_library(const Node& data_set, const hdf5::Shape& count, std::uint32_t bits, PixelMask& mask) {
+  const hdf5::Shape start(count.size());
+  const hdf5::Handle in_file(H5Dget_space(data_set.id()));
+  const hdf5::Handle in_memory(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
+  std::vector<std::int64_t> values(hdf5::element_count(count));
+  if (H5Sselect_hyperslab(*in_file, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr) < 0 ||
+      H5Dread(data_set.id(), H5T_NATIVE_INT64, *in_memory, *in_file, H5P_DEFAULT, values.data()) < 0) {
+    throw CorruptDataError("it cannot be read");
+  }
+  MaskPainter(mask, 8, bits).paint(0, std::as_bytes(std::span(values)));
+}
+
+}  // namespace
+
+std::optional<PixelMask> read_mask(const Node& data_set, int width, int height, std::uint32_t bits) {
+  const std::size_t pixels = static_cast<std::size_t>(width) * height;
+  const auto format = data_set.number_format();
+  hdf5::Shape shape = data_set.shape();
+  // Of masks for each frame, the first stands for all.
+  if (shape.size() > 2 && hdf5::element_count(shape) > pixels) shape[0] = 1;
+  if (!format || shape.size() < 2 || shape.back() != static_cast<hsize_t>(width) ||
+      hdf5::element_count(shape) != pixels) {
+    return std::nullopt;
+  }
+  PixelMask mask(pixels);
+  const bool is_plain = shape.size() == 2 && format->kind != NumberFormat::Kind::real && !format->big_endian;
+  if (const auto table = is_plain ? hdf5::chunk_table(data_set, 16) : std::nullopt) {
+    paint_chunks(data_set, *table, bits, mask);
+  } else {
+    paint_through_library(data_set, shape, bits, mask);
+  }
+  return mask;
+}
+
+std::optional<PixelMask> read_detector_masks(const Node& detector, Header& header) {
+  // The upper bits tag pixels that still count, such as the virtual ones between chips.
+  constexpr std::uint32_t rejecting_bits = 0xFFFF;
+  std::vector<Node> stored;
+  Node of_channel;
+  for (const std::string& name : detector.names()) {
+    const bool is_numbered = name.starts_with("pixel_mask_") && text::number(name.substr(11));
+    if (name == "pixel_mask" || is_numbered) stored.push_back(detector / name);
+    if (name.ends_with("_channel") && !name.starts_with("difference"))
+      of_channel = of_channel | detector / name / "pixel_mask";
+  }
+  std::erase_if(stored, [](const Node& node) { return !node; });
+  if (stored.empty()) stored.push_back(of_channel | detector / "detectorSpecific" / "pixel_mask");
+
+  std::optional<PixelMask> all;
+  for (const Node& data_set : stored) {
+    if (!data_set) continue;
+    try {
+      auto mask = read_mask(data_set, header.width, header.height, rejecting_bits);
+      if (!mask) throw CorruptDataError("its shape is not that of the images");
+      if (all) mask->exclude(*all);
+      all = std::move(mask);
+    } catch (const CorruptDataError& error) {
+      header.doubts.push_back(fmt::format("{} was left out: {}", text::printable(data_set.path()), error.what()));
+    }
+  }
+  return all;
+}
+
+}  // namespace friedel

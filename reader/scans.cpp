@@ -1,0 +1,134 @@
+#include "reader/scans.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+
+#include "reader/limits.h"
+
+namespace friedel {
+namespace {
+
+using Frames = std::span<const SeriesFrame>;
+
+constexpr double smallest_step = 5e-4, largest_step = 180;
+/// Frames further apart than this are screening shots, and say nothing about the step.
+constexpr double largest_inferred_step = 5;
+
+/// From -180 to 180.
+double wrapped(double degrees) { return degrees - 360 * std::rint(degrees / 360); }
+
+/// The median turn from one frame to the next.
+std::optional<double> measured_step(Frames frames) {
+  std::vector<double> turns;
+  for (std::size_t i = 1; i < frames.size(); ++i) {
+    const double turn = wrapped(frames[i].angle - frames[i - 1].angle) / (frames[i].number - frames[i - 1].number);
+    if (std::isfinite(turn)) turns.push_back(turn);
+  }
+  if (turns.empty()) return std::nullopt;
+  const auto middle = turns.begin() + static_cast<std::ptrdiff_t>(turns.size() - 1) / 2;
+  std::ranges::nth_element(turns, middle,
+                           [](double a, double b) { return std::pair(std::fabs(a), a) < std::pair(std::fabs(b), b); });
+  return *middle;
+}
+
+double choose_step(Frames frames, const std::optional<double>& stated, const Notes& notes) {
+  const bool is_stated = stated && std::fabs(*stated) <= largest_step;
+  if (stated && !is_stated) notes.doubt(fmt::format("a rotation step of {:g}° is impossible", *stated));
+  const std::optional<double> measured = measured_step(frames);
+  const double size = std::fabs(measured.value_or(0));
+  const bool turns = size >= smallest_step && size <= largest_inferred_step;
+  if (!is_stated) {
+    if (turns) return *measured;
+    if (size > largest_inferred_step || frames.size() == 1 || frames[0].angle == 0) {
+      notes.doubt(
+          "the header has no rotation step, so the frames were taken as stills. --rotation-step makes them a sweep");
+    }
+    return 0;
+  }
+  const double step = std::fabs(*stated) < smallest_step ? 0 : *stated;
+  if (step != 0 && measured && std::fabs(size - std::fabs(step)) <= 0.2 * std::fabs(step))
+    return std::copysign(step, *measured);
+  if (step != 0 && frames.size() >= 3 && size < smallest_step) {
+    notes.doubt(
+        fmt::format("the frames all start at one angle, so they were taken as stills. --rotation-step {:g} makes "
+                    "them a sweep",
+                    step));
+    return 0;
+  }
+  if (!turns || frames.size() < 10) return step;
+  notes.doubt(
+      fmt::format("the stated rotation step of {:g}° contradicts the frames' angles, whose {:g}° was taken. "
+                  "--rotation-step sets another",
+                  step, *measured));
+  return *measured;
+}
+
+bool follows(const SeriesFrame& before, const SeriesFrame& frame, double step) {
+  const int apart = frame.number - before.number;
+  return std::fabs(wrapped(frame.angle - before.angle - apart * step)) <=
+         std::fabs(step) * std::min(0.3 + 0.002 * apart, 0.9);
+}
+
+/// A header rounds the step, which adds up over a long sweep: 0.3333 for a third.
+double refined_step(Frames frames, double step) {
+  if (frames.size() < 10) return step;
+  double drift = 0;
+  for (std::size_t i = 1; i < frames.size(); ++i) {
+    drift += wrapped(frames[i].angle - frames[i - 1].angle - (frames[i].number - frames[i - 1].number) * step);
+  }
+  if (std::fabs(drift) < std::max(0.05 * std::fabs(step), 0.002)) return step;
+  return step + drift / (frames.back().number - frames.front().number);
+}
+
+/// Cuts at the widest gap for as long as more frames are missing than present.
+void add_runs(Frames frames, double step, std::vector<Run>& runs, std::size_t depth = 0) {
+  if (runs.size() + depth >= limits::sweeps) {
+    throw CorruptDataError(
+        fmt::format("its angles make more than the limit of {} sweeps. Name fewer files, or "
+                    "overrule the angles with --rotation-step",
+                    limits::sweeps));
+  }
+  const std::size_t missing = frames.back().number - frames.front().number + 1 - frames.size();
+  if (missing <= frames.size()) return runs.push_back({{frames.begin(), frames.end()}, refined_step(frames, step)});
+  const auto gap = [&](std::size_t i) { return frames[i].number - frames[i - 1].number; };
+  std::size_t widest = 1;
+  for (std::size_t i = 2; i < frames.size(); ++i) widest = gap(i) > gap(widest) ? i : widest;
+  add_runs(frames.first(widest), step, runs, depth + 1);
+  add_runs(frames.subspan(widest), step, runs, depth);
+}
+
+/// Angles that are no numbers, or that the user overrules, are counted on from the first.
+std::vector<SeriesFrame> with_counted_angles(Frames frames, double step) {
+  std::vector<SeriesFrame> counted(frames.begin(), frames.end());
+  const double first = std::fabs(frames[0].angle) < 1e6 ? frames[0].angle : 0;
+  for (SeriesFrame& frame : counted) frame.angle = first + (frame.number - frames[0].number) * step;
+  return counted;
+}
+
+}  // namespace
+
+std::vector<Run> find_runs(const std::vector<SeriesFrame>& stated_frames, std::optional<double> stated_step,
+                           std::optional<double> given_step, const Notes& notes) {
+  std::vector<SeriesFrame> frames = stated_frames;
+  if (given_step) {
+    frames = with_counted_angles(frames, *given_step);
+  } else if (!std::ranges::all_of(frames, [](const SeriesFrame& frame) { return std::fabs(frame.angle) < 1e6; })) {
+    notes.doubt("some frames' angles are impossible, so all were counted from the first");
+    frames = with_counted_angles(frames, stated_step.value_or(0) != 0 && std::fabs(*stated_step) <= largest_step
+                                             ? *stated_step
+                                             : measured_step(frames).value_or(0));
+  }
+  const double step = given_step ? *given_step : choose_step(frames, stated_step, notes);
+  if (step == 0) return {{frames, 0}};
+  std::vector<Run> runs;
+  for (std::size_t first = 0, i = 1; i <= frames.size(); ++i) {
+    if (i < frames.size() && follows(frames[i - 1], frames[i], step)) continue;
+    add_runs(Frames(frames).subspan(first, i - first), step, runs);
+    first = i;
+  }
+  return runs;
+}
+
+}  // namespace friedel

@@ -1,0 +1,127 @@
+#include "reader/sweeps.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "reader/masks.h"
+#include "reader/model/make_experiment.h"
+#include "reader/scans.h"
+
+namespace friedel {
+namespace {
+
+/// Some frames of a series, with a negative slot for each that is missing.
+class SelectedFrames : public FrameSource {
+ public:
+  SelectedFrames(const Series& series, std::vector<int> slots)
+      : all_(series.source), name_(series.name), slots_(std::move(slots)) {}
+
+  PixelType pixel_type() const override { return all_->pixel_type(); }
+  std::size_t expected_size(int frame) const override {
+    return slots_.at(frame) < 0 ? 0 : all_->expected_size(slots_[frame]);
+  }
+  std::string path(int frame) const override { return slots_.at(frame) < 0 ? name_ : all_->path(slots_[frame]); }
+  StoredFrame read(int frame, std::span<std::byte> buffer) const override {
+    return slots_.at(frame) < 0 ? StoredFrame{} : all_->read(slots_[frame], buffer);
+  }
+
+ private:
+  std::shared_ptr<const FrameSource> all_;
+  std::string name_;
+  std::vector<int> slots_;
+};
+
+/// Stills have no angles to keep, so their gaps close up.
+std::vector<int> slots_of(const Run& run) {
+  std::vector<int> slots;
+  for (const SeriesFrame& frame : run.frames) {
+    if (run.step != 0) slots.resize(frame.number - run.frames[0].number, -1);
+    slots.push_back(frame.slot);
+  }
+  return slots;
+}
+
+std::string first_few(const std::vector<std::string>& items, std::size_t few, const char* separator) {
+  const std::string shown =
+      fmt::format("{}", fmt::join(std::span(items).first(std::min(few, items.size())), separator));
+  return items.size() > few ? fmt::format("{}{}and {} more", shown, separator, items.size() - few) : shown;
+}
+
+void report_missing(const Series& series, const std::vector<Run>& runs, const Notes& notes) {
+  std::vector<std::string> gaps;
+  for (const Run& run : runs) {
+    for (std::size_t i = 1; i < run.frames.size(); ++i) {
+      const int first = run.frames[i - 1].number + 1, last = run.frames[i].number - 1;
+      if (first <= last) gaps.push_back(first == last ? std::to_string(first) : fmt::format("{}-{}", first, last));
+    }
+  }
+  if (gaps.empty() && series.losses.empty()) return;
+  std::string message = gaps.empty() ? "frames are missing" : "these frames are missing: " + first_few(gaps, 10, ", ");
+  if (runs[0].step != 0) message += ". The others keep their angles";
+  if (!series.losses.empty()) message += fmt::format(" ({})", first_few(series.losses, 3, "; "));
+  notes.warn("missing_frames", message);
+}
+
+Sweep sweep_of(const Series& series, const Run& run, Sweep sweep, const HeaderOverrides& overrides,
+               const Notes& notes) {
+  std::vector<int> slots = slots_of(run);
+  Scan& scan = sweep.experiment.scan;
+  scan = {run.frames[0].angle, std::fabs(run.step), static_cast<int>(slots.size()), run.frames[0].number};
+  Goniometer& goniometer = sweep.experiment.goniometer;
+  if (run.step < 0) {
+    scan.start = 0 - scan.start;
+    goniometer.set_rotation_axis(Vec3{} - goniometer.rotation_axis());
+    if (!overrides.rotation_step)
+      notes.doubt("the angle falls from frame to frame, so the axis and the angles were reversed");
+  }
+  if (overrides.axis) goniometer.set_rotation_axis(*overrides.axis);
+  sweep.frames = std::make_shared<SelectedFrames>(series, std::move(slots));
+  return sweep;
+}
+
+}  // namespace
+
+std::vector<Sweep> make_sweeps(const Series& series, const HeaderOverrides& overrides, Purpose purpose,
+                               Warnings& warnings) {
+  const Notes notes(series.name, purpose, warnings);
+  if (series.frames.empty()) {
+    const std::string causes = series.losses.empty() ? "" : fmt::format(" ({})", first_few(series.losses, 3, "; "));
+    notes.refuse("missing_frames", fmt::format("none of its frames can be read{}. Its data files belong in its folder, "
+                                               "under their own names",
+                                               causes));
+  }
+  const auto is_selected = [&](const SeriesFrame& frame) {
+    return !overrides.frames || (frame.number >= overrides.frames->first && frame.number <= overrides.frames->second);
+  };
+  if (!series.frames.empty() && std::ranges::none_of(series.frames, is_selected)) return {};
+
+  const Experiment experiment = make_experiment(series.header, series.source->pixel_type(), overrides, notes);
+  const Detector& detector = experiment.detector;
+  Sweep common{series.name, series.header.format, experiment, series_mask(series, detector)};
+  if (overrides.mask_file) common.mask.exclude(read_mask_file(*overrides.mask_file, detector.width, detector.height));
+  if (series.frames.empty()) {
+    const double start = series.header.angle.value_or(0), step = series.header.step.value_or(0);
+    if (std::isfinite(start + step)) common.experiment.scan = {start, std::fabs(step)};
+    common.frames = std::make_shared<SelectedFrames>(series, std::vector<int>{});
+    return {common};
+  }
+
+  std::vector<Run> runs;
+  try {
+    // The step comes from all the frames, so that a selection cannot change it.
+    runs = find_runs(series.frames, series.header.step, overrides.rotation_step, notes);
+  } catch (const CorruptDataError& error) {
+    throw FileError(series.name, error.what());
+  }
+  for (Run& run : runs) std::erase_if(run.frames, std::not_fn(is_selected));
+  std::erase_if(runs, [](const Run& run) { return run.frames.empty(); });
+  report_missing(series, runs, notes);
+  std::vector<Sweep> sweeps;
+  for (const Run& run : runs) sweeps.push_back(sweep_of(series, run, common, overrides, notes));
+  return sweeps;
+}
+
+}  // namespace friedel
