@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+// What the scaling engine reads and writes. The long arrays' records have no initialisers, so that threads can
+// first touch them in parallel.
+namespace friedel::scaling {
+
+template <class T>
+struct UninitialisedAllocator : std::allocator<T> {
+  template <class U>
+  struct rebind {
+    using other = UninitialisedAllocator<U>;
+  };
+  template <class U>
+  void construct(U* place) {
+    ::new (static_cast<void*>(place)) U;
+  }
+};
+
+/// A vector whose new elements are undefined.
+template <class T>
+using Array = std::vector<T, UninitialisedAllocator<T>>;
+
+/// An observation before scaling.
+struct Sample {
+  float intensity;
+  float background_variance, variance_per_intensity;
+  float extrapolation;  ///< Zero for a whole profile; its error grows with this where a part is missing
+  float z;
+  float inverse_d_squared;
+  float ray[3];  ///< The diffracted beam's direction in the sample's frame
+  std::uint16_t sweep;
+  std::uint8_t hand;  ///< 0 for I(+) and for a centric reflection, 1 for I(-)
+  bool excluded : 1, overloaded : 1, on_ice_ring : 1;
+};
+
+/// The samples of one unique reflection, with its Friedel mate's, which lie together.
+struct Reflection {
+  std::uint32_t first, count;
+  std::uint16_t shell;
+  std::uint8_t epsilon;
+  bool centric;
+};
+
+enum class Verdict : std::uint8_t { accepted, excluded, overloaded, outlier };
+
+struct ScaledSample {
+  float scale;
+  float intensity;
+  float weight;     ///< One over the variance
+  float deviation;  ///< From what the reflection's other samples predict, in sigmas; zero without others
+  Verdict verdict;
+
+  bool operator==(const ScaledSample&) const = default;
+};
+
+/// The accepted samples of a reflection, for each hand.
+struct ReflectionMeans {
+  float mean[2], weight[2];
+  std::uint32_t count[2];
+  float expected;  ///< The intensity that the variances are computed from
+
+  bool operator==(const ReflectionMeans&) const = default;
+};
+
+/// What is known of a reflection from its resolution alone.
+struct ShellPrior {
+  float mean_intensity = 0;      ///< Divided by epsilon; zero if unknown
+  float anomalous_variance = 0;  ///< Of I(+) - I(-), for each unit of intensity
+};
+
+/// A sample's variance is the sum of these sources, each times its coefficient.
+enum VarianceSource { counting, proportional, extrapolated, ice, variance_source_count };
+
+struct VarianceModel {
+  double coefficients[variance_source_count];
+};
+
+}  // namespace friedel::scaling

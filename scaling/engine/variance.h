@@ -1,0 +1,114 @@
+#pragma once
+
+#include "common/math/elementary.h"
+#include "common/portable.h"
+#include "scaling/engine/records.h"
+
+namespace friedel::scaling {
+
+struct VarianceParts {
+  double of[variance_source_count];
+
+  FRIEDEL_HD double total() const { return (of[counting] + of[proportional]) + (of[extrapolated] + of[ice]); }
+};
+
+/// The variance that a scaled sample has if its reflection's intensity is `expected`. Its own counts play no part:
+/// they would give low readings more weight, and bias the mean.
+FRIEDEL_HD inline VarianceParts variance_parts(const Sample& sample, float scale, double expected,
+                                               const VarianceModel& model) {
+  constexpr double overload_error = 0.2;
+  const double inverse_scale = 1 / scale;
+  const double background = sample.background_variance * inverse_scale * inverse_scale;
+  const double* coefficient = model.coefficients;
+  return {{coefficient[counting] * (background + sample.variance_per_intensity * inverse_scale * expected),
+           (coefficient[proportional] + (sample.overloaded ? math::square(overload_error) : 0)) * expected * expected,
+           coefficient[extrapolated] * math::square(sample.extrapolation * expected),
+           sample.on_ice_ring ? coefficient[ice] * background : 0}};
+}
+
+/// Close to the mean of a true intensity, given a measurement and Wilson's distribution of mean `prior`.
+FRIEDEL_HD inline double expected_intensity(double measured, double variance, double prior) {
+  const double sigma = std::sqrt(variance);
+  const double centre = prior > 0 ? measured - variance / prior : measured;
+  const double root = std::sqrt(centre * centre + 4 * variance);
+  const double posterior = centre > 0 ? (centre + root) / 2 : 2 * variance / (root - centre);
+  // Anisotropy, ice and pseudo-translations make reflections that the prior would not believe.
+  return posterior > measured - 2 * sigma ? posterior : measured - 2 * sigma;
+}
+
+/// The normal equations of the factors by which the variance model's coefficients should change.
+struct VarianceSums {
+  double matrix[variance_source_count][variance_source_count];
+  double right_side[variance_source_count];
+  double degrees_of_freedom;
+
+  bool operator==(const VarianceSums&) const = default;
+};
+
+/// For each block of reflections: one step of Fisher scoring, from each sample's distance to the mean of the others.
+struct SumVariances {
+  static constexpr std::size_t block = 32;
+
+  const Sample* samples;
+  const Reflection* reflections;
+  std::size_t reflection_count;
+  const ScaledSample* scaled;
+  const ReflectionMeans* means;
+  VarianceModel model;
+  bool mates_together;
+  VarianceSums* results;
+
+  FRIEDEL_HD void operator()(std::size_t index) const {
+    VarianceSums sums{};
+    for (std::size_t r = index * block; r < (index + 1) * block && r < reflection_count; ++r) {
+      const ReflectionMeans& mean = means[r];
+      if (mates_together) {
+        if (mean.count[0] + mean.count[1] > 1) add(reflections[r], -1, mean.expected, sums);
+      } else {
+        for (int hand = 0; hand < 2; ++hand) {
+          if (mean.count[hand] > 1) add(reflections[r], hand, mean.expected, sums);
+        }
+      }
+    }
+    results[index] = sums;
+  }
+
+ private:
+  FRIEDEL_HD bool belongs(std::size_t i, int hand) const {
+    return scaled[i].verdict == Verdict::accepted && (hand < 0 || samples[i].hand == hand);
+  }
+
+  FRIEDEL_HD void add(const Reflection& reflection, int hand, double expected, VarianceSums& sums) const {
+    // Squares are capped, so that outliers count little; the second number is their mean for a normal distribution.
+    constexpr double cap = 9, capped_mean = 0.995007;
+    const std::size_t end = reflection.first + reflection.count;
+    double weight = 0, weighted = 0, spread[variance_source_count] = {};
+    for (std::size_t i = reflection.first; i < end; ++i) {
+      if (!belongs(i, hand)) continue;
+      const VarianceParts parts = variance_parts(samples[i], scaled[i].scale, expected, model);
+      const double own = scaled[i].weight;
+      weight += own;
+      weighted += own * scaled[i].intensity;
+      for (int k = 0; k < variance_source_count; ++k) spread[k] += own * own * parts.of[k];
+    }
+    for (std::size_t i = reflection.first; i < end; ++i) {
+      const double own = scaled[i].weight, others = weight - own;
+      if (!belongs(i, hand) || !(others > 1e-6 * own)) continue;
+      const VarianceParts parts = variance_parts(samples[i], scaled[i].scale, expected, model);
+      const double per_others = 1 / others, freedom = others / weight, precision = own * freedom;
+      const double distance = scaled[i].intensity - (weighted - own * scaled[i].intensity) * per_others;
+      const double square = distance * distance * precision;
+      double shares[variance_source_count];
+      for (int k = 0; k < variance_source_count; ++k) {
+        shares[k] = (parts.of[k] + (spread[k] - own * own * parts.of[k]) * per_others * per_others) * precision;
+      }
+      for (int k = 0; k < variance_source_count; ++k) {
+        sums.right_side[k] += freedom * shares[k] * (square < cap ? square : cap) * (1 / capped_mean);
+        for (int j = 0; j <= k; ++j) sums.matrix[k][j] += freedom * shares[k] * shares[j];
+      }
+      sums.degrees_of_freedom += freedom;
+    }
+  }
+};
+
+}  // namespace friedel::scaling

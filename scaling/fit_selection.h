@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "scaling/grouping.h"
+
+namespace friedel::scaling {
+
+/// The repeated reflections that the scales are fitted to: all that have signal, or past about `budget` samples a
+/// draw in proportion to what each says about the scales. Only `samples`, `reflections` and `shell_count` are set.
+GroupedData select_for_fit(const GroupedData& data, std::size_t budget);
+
+/// The logarithm of each sweep's scale, from its mean intensities. Zero where these do not differ beyond chance.
+std::vector<double> guess_sweep_levels(const GroupedData& data, std::size_t sweep_count);
+
+}  // namespace friedel::scaling

@@ -1,0 +1,104 @@
+#include "scaling/frame_statistics.h"
+
+#include <gemmi/symmetry.hpp>
+
+#include "scaling/frame_index.h"
+#include "scaling/tally.h"
+
+namespace friedel::scaling {
+namespace {
+
+// The first four columns count the verdicts, in their order.
+enum { accepted, excluded_samples, overloaded, outliers, i_over_sigma, distance, intensity, columns };
+
+void add_samples(Tally<columns>& of_frames, const FrameIndex& frames, const GroupedData& grouped,
+                 const ScaledData& scaled, std::size_t r) {
+  const Reflection& reflection = grouped.reflections[r];
+  const HandSums hands = scaled.sums[r].hands();
+  const double mean = hands.mean();
+  for (std::size_t i = reflection.first; i < reflection.first + reflection.count; ++i) {
+    const ScaledSample& sample = scaled.samples[i];
+    auto& sums = of_frames[frames.at(grouped.samples[i].sweep, grouped.samples[i].z)];
+    sums[static_cast<int>(sample.verdict)] += 1;
+    if (sample.verdict != Verdict::accepted) continue;
+    sums[i_over_sigma] += sample.intensity * std::sqrt(sample.weight);
+    if (hands.total_count() < 2) continue;
+    sums[distance] += std::fabs(sample.intensity - mean);
+    sums[intensity] += mean;
+  }
+}
+
+constexpr int r_d_steps = 20;
+
+/// Adds the pairs of one hand and one sweep: their difference and their mean, by their distance in frames.
+void add_pairs(Tally<2>& of_steps, const FrameIndex& frames, const GroupedData& grouped, const ScaledData& scaled,
+               const Reflection& reflection) {
+  const std::size_t end = reflection.first + reflection.count;
+  for (std::size_t i = reflection.first; i < end; ++i) {
+    if (scaled.samples[i].verdict != Verdict::accepted) continue;
+    const Sample& one = grouped.samples[i];
+    for (std::size_t j = i + 1; j < end; ++j) {
+      const Sample& other = grouped.samples[j];
+      if (other.sweep != one.sweep || other.hand != one.hand || scaled.samples[j].verdict != Verdict::accepted)
+        continue;
+      const int step = step_of(std::fabs(one.z - other.z) / static_cast<float>(frames.count(one.sweep)), r_d_steps);
+      const double first = scaled.samples[i].intensity, second = scaled.samples[j].intensity;
+      add_row(of_steps[one.sweep * r_d_steps + step], {std::fabs(first - second), (first + second) / 2});
+    }
+  }
+}
+
+}  // namespace
+
+FrameReport report_frames(const UnmergedData& data, const GroupedData& grouped, const ScaleModel& model,
+                          const ScaledData& scaled, const FrameMask& excluded, ResolutionRange range) {
+  constexpr double most_pairs = 2e6;
+  const FrameIndex frames(data.sweeps);
+  const gemmi::GroupOps operations = gemmi::get_spacegroup_by_name(data.space_group).operations();
+  const InverseDSquared inverse_d_squared(data.cell);
+  const auto counts = [&](std::size_t r) {
+    return range.contains(inverse_d_squared(grouped.indices[r])) &&
+           !operations.is_systematically_absent(grouped.indices[r]);
+  };
+  const std::size_t count = grouped.reflections.size();
+  const auto of_frames = tally<columns>(count, frames.size(), [&](std::size_t r, auto& sums) {
+    if (counts(r)) add_samples(sums, frames, grouped, scaled, r);
+  });
+  const double pairs = math::square(static_cast<double>(grouped.samples.size())) / static_cast<double>(2 * count);
+  const auto step = static_cast<std::size_t>(pairs / most_pairs) + 1;
+  const auto of_steps = tally<2>(count / step, data.sweeps.size() * r_d_steps, [&](std::size_t n, auto& sums) {
+    if (counts(n * step)) add_pairs(sums, frames, grouped, scaled, grouped.reflections[n * step]);
+  });
+
+  FrameReport report;
+  for (int s = 0; s < frames.sweep_count(); ++s) {
+    const SweepLayout& layout = model.layouts[s];
+    const auto [b_at_start, b_at_end] = model.b_trend(s);
+    SweepScaling sweep{.damage = {b_at_start - b_at_end},
+                       .scale_parameters = layout.scale.count,
+                       .decay_parameters = layout.decay.count,
+                       .absorption_parameters = harmonic_count(layout.harmonic_degree)};
+    for (int i = s * r_d_steps; i < (s + 1) * r_d_steps; ++i) {
+      sweep.damage.r_d.push_back(ratio(of_steps[i][0], of_steps[i][1]));
+    }
+    for (int frame = 0; frame < frames.count(s); ++frame) {
+      const auto& sums = of_frames[frames.first(s) + frame];
+      const bool is_excluded = excluded[frames.first(s) + frame];
+      sweep.frames.push_back({.scale = math::exp(model.log_scale(s, frame + 0.5)),
+                              .relative_b = model.relative_b(s, frame + 0.5),
+                              .observations = static_cast<int>(sums[accepted]),
+                              .rejected = static_cast<int>(sums[excluded_samples] + sums[overloaded] + sums[outliers]),
+                              .i_over_sigma = ratio(sums[i_over_sigma], sums[accepted]),
+                              .r_merge = ratio(sums[distance], sums[intensity]),
+                              .excluded = is_excluded});
+      RejectionCounts& rejections = report.rejections;
+      (is_excluded ? rejections.on_excluded_frames : rejections.unusable) += std::lround(sums[excluded_samples]);
+      rejections.overloaded += std::lround(sums[overloaded]);
+      rejections.outliers += std::lround(sums[outliers]);
+    }
+    report.sweeps.push_back(std::move(sweep));
+  }
+  return report;
+}
+
+}  // namespace friedel::scaling

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "scaling/bad_frames.h"
+#include "scaling/merged_reflections.h"
+#include "scaling/scale_fit.h"
+#include "scaling/statistics.h"
+
+namespace friedel::scaling {
+
+struct FrameReport {
+  std::vector<SweepScaling> sweeps;
+  RejectionCounts rejections;
+};
+
+/// How the observations of the reflections within `range` fared, frame by frame.
+FrameReport report_frames(const UnmergedData& data, const GroupedData& grouped, const ScaleModel& model,
+                          const ScaledData& scaled, const FrameMask& excluded, ResolutionRange range);
+
+}  // namespace friedel::scaling

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "common/model/unmerged_data.h"
+#include "scaling/engine/merging.h"
+#include "scaling/grouping.h"
+#include "scaling/merged_data.h"
+
+namespace friedel::scaling {
+
+/// A reflection that was measured, and that the space group allows.
+struct MergedEntry {
+  std::uint32_t reflection;  ///< In the GroupedData
+  bool centric, on_ice_ring;
+  double inverse_d_squared;
+  const MergeSums* sums;
+};
+
+/// Those within `range`, in the reflections' order, by the cell and the space group of `data`.
+std::vector<MergedEntry> list_merged(const UnmergedData& data, const GroupedData& grouped, const Array<MergeSums>& sums,
+                                     ResolutionRange range);
+
+/// With intensities and counts; amplitudes and free flags are left to the analysis.
+MergedData make_merged_data(const UnmergedData& data, const GroupedData& grouped,
+                            const std::vector<MergedEntry>& entries);
+
+}  // namespace friedel::scaling

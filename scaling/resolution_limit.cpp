@@ -1,0 +1,90 @@
+#include "scaling/resolution_limit.h"
+
+#include "scaling/shell_sums.h"
+#include "scaling/shell_table.h"
+#include "scaling/tally.h"
+
+namespace friedel::scaling {
+namespace {
+
+struct Point {
+  double inverse_d_squared, value, weight;
+};
+
+/// Replaces each value by the median of five, which an ice ring in one or two shells does not move.
+std::vector<Point> running_median(const std::vector<Point>& points) {
+  std::vector<Point> smooth = points;
+  const int count = static_cast<int>(points.size());
+  for (int i = 0; i < count; ++i) {
+    const int reach = std::min({2, i, count - 1 - i});
+    std::vector<double> window;
+    for (int j = i - reach; j <= i + reach; ++j) window.push_back(points[j].value);
+    std::ranges::sort(window);
+    smooth[i].value = window[reach];
+  }
+  if (count > 2) smooth.back().value = std::min(smooth.back().value, smooth[count - 2].value);
+  return smooth;
+}
+
+/// The best fit that never rises: neighbours that do are pooled.
+std::vector<Point> falling_fit(const std::vector<Point>& points) {
+  std::vector<Point> pools;
+  for (Point point : points) {
+    while (!pools.empty() && pools.back().value <= point.value) {
+      const Point before = pools.back();
+      pools.pop_back();
+      const double weight = before.weight + point.weight, share = before.weight / weight;
+      point = {point.inverse_d_squared + share * (before.inverse_d_squared - point.inverse_d_squared),
+               point.value + share * (before.value - point.value), weight};
+    }
+    pools.push_back(point);
+  }
+  return pools;
+}
+
+/// Where the curve falls through `level`. Data that are below it from the start have no limit to find.
+std::optional<double> crossing(const std::vector<Point>& curve, double level) {
+  for (std::size_t i = 1; i < curve.size(); ++i) {
+    const Point &before = curve[i - 1], &after = curve[i];
+    if (before.value < level || after.value >= level) continue;
+    const double share = (before.value - level) / (before.value - after.value);
+    return before.inverse_d_squared + share * (after.inverse_d_squared - before.inverse_d_squared);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<ResolutionLimit> find_resolution_limit(const std::vector<MergedEntry>& entries) {
+  constexpr int slices = 160;
+  constexpr double fewest_in_shell = 60, cc_half_level = 0.3, i_over_sigma_level = 0.8;
+  const double finest = range_of(entries).high;
+  const auto of_slices = tally<shell_sum::columns>(entries.size(), slices, [&](std::size_t i, auto& sums) {
+    const MergedEntry& entry = entries[i];
+    if (!entry.on_ice_ring) add_reflection(sums[step_of(entry.inverse_d_squared / finest, slices)], entry);
+  });
+  ShellSums all{};
+  for (const ShellSums& slice : of_slices) add_row(all, slice);
+  const bool by_cc_half = all[shell_sum::repeated] >= std::max(5 * fewest_in_shell, 0.1 * all[shell_sum::unique]);
+  const auto counted = by_cc_half ? shell_sum::repeated : shell_sum::unique;
+  if (all[counted] < 3 * fewest_in_shell) return std::nullopt;
+
+  std::vector<Point> points;
+  ShellSums shell{};
+  double moment = 0;
+  for (int slice = 0; slice < slices; ++slice) {
+    add_row(shell, of_slices[slice]);
+    moment += of_slices[slice][counted] * (slice + 0.5) * finest / slices;
+    if (shell[counted] < fewest_in_shell) continue;
+    const ShellStatistics statistics = statistics_of(shell);
+    const double value = by_cc_half ? statistics.cc_half : statistics.i_over_sigma;
+    if (std::isfinite(value)) points.push_back({moment / shell[counted], value, shell[counted]});
+    shell = {};
+    moment = 0;
+  }
+  const auto limit = crossing(falling_fit(running_median(points)), by_cc_half ? cc_half_level : i_over_sigma_level);
+  if (!limit) return std::nullopt;
+  return ResolutionLimit{*limit, by_cc_half ? "cc_half" : "i_over_sigma"};
+}
+
+}  // namespace friedel::scaling

@@ -1,0 +1,116 @@
+#include "scaling/scale_fit.h"
+
+#include <algorithm>
+
+#include "scaling/fit_selection.h"
+#include "scaling/restraints.h"
+
+namespace friedel::scaling {
+namespace {
+
+/// Enough to put the scales' errors far below those of the strongest observations.
+std::size_t fit_budget(const GroupedData& data, std::size_t sweep_count) {
+  return std::clamp<std::size_t>(std::max(data.samples.size() / 16, 10000 * sweep_count), 30000, 200000);
+}
+
+ScaleModel starting_model(const GroupedData& data, const GroupedData& selection, std::span<const Experiment> sweeps) {
+  std::vector<SweepEvidence> evidence(sweeps.size());
+  double resolution = 0;
+  for (const Sample& sample : selection.samples) {
+    evidence[sample.sweep].samples += 1;
+    resolution += sample.inverse_d_squared;
+  }
+  for (std::size_t s = 0; s < sweeps.size(); ++s) {
+    evidence[s].has_rays = sweeps[s].crystal && sweeps[s].beam.wavelength > 0;
+  }
+  const double decay_unit = resolution > 0 ? 2 * resolution / static_cast<double>(selection.samples.size()) : 1;
+  ScaleModel model = plan_scale_model(sweeps, evidence, decay_unit);
+  const std::vector<double> levels = guess_sweep_levels(data, sweeps.size());
+  for (std::size_t s = 0; s < sweeps.size(); ++s) {
+    std::fill_n(model.parameters.begin() + model.layouts[s].scale.first, model.layouts[s].scale.count, levels[s]);
+  }
+  return model;
+}
+
+/// The most that a step changes the logarithm of a frame's scale, at low or at high resolution.
+double largest_change(const ScaleModel& model, const std::vector<double>& step) {
+  constexpr int points = 200;
+  double largest = 0;
+  for (const SweepLayout& layout : model.layouts) {
+    for (int i = 0; i <= points; ++i) {
+      const float progress = static_cast<float>(i) / points;
+      const double scale = evaluate(curve_basis(layout.scale, progress, 1), step.data());
+      const double decay = evaluate(curve_basis(layout.decay, progress, 1), step.data());
+      largest = std::max({largest, std::fabs(scale), std::fabs(scale + decay)});
+    }
+  }
+  return largest;
+}
+
+/// The fall of chi² that a step promises.
+double gain_of(const NormalEquations& equations, const std::vector<double>& step) {
+  double gain = 0;
+  for (int row = 0; row < equations.matrix.size(); ++row) {
+    for (int column = 0; column <= row; ++column) {
+      gain += (column < row ? 2 : 1) * step[row] * equations.matrix(row, column) * step[column];
+    }
+  }
+  return gain;
+}
+
+}  // namespace
+
+ScaleFit fit_scales(const Backend& backend, const GroupedData& data, std::span<const Experiment> sweeps) {
+  constexpr int most_rough_rounds = 8, most_rounds = 16;
+  constexpr double rough_error = 0.3;
+  const GroupedData selection = select_for_fit(data, fit_budget(data, sweeps.size()));
+  ScaleFit fit{starting_model(data, selection, sweeps), {.priors = std::vector<ShellPrior>(data.shell_count)}};
+  std::vector<double>& parameters = fit.model.parameters;
+  Restraints restraints(fit.model);
+  const auto engine = make_scaling_engine(backend, selection.samples, selection.reflections);
+
+  // While the scales are far off, errors are taken as large, so that no stretch of frames is dismissed as outliers.
+  fit.weighting.variances.coefficients[proportional] = math::square(rough_error);
+  int fine_rounds = 0;
+  bool rough = true;
+  for (int round = 0; round < most_rounds; ++round) {
+    engine->apply_scales(fit.model.layouts, parameters);
+    double weighting_change = 0;
+    for (int i = 0; !rough && i < (fine_rounds == 0 ? 3 : 1); ++i) {
+      weighting_change = refine_weighting(*engine, selection, Selection::strong, fit.weighting);
+    }
+    engine->weigh(fit.weighting.variances, fit.weighting.priors);
+    const NormalEquations equations = engine->normal_equations();
+    for (int i = 0; !rough && i < (parameters.size() < 200 ? 3 : 1); ++i) restraints.learn(equations, parameters);
+    const auto step = restraints.step(equations, parameters);
+    if (!step) break;
+
+    const double change = largest_change(fit.model, *step);
+    for (std::size_t i = 0; i < parameters.size(); ++i) parameters[i] += (*step)[i] / std::max(change, 1.0);
+    if (rough) {
+      rough = change > 2 * rough_error && round + 1 < most_rough_rounds;
+    } else if (++fine_rounds >= 2 && weighting_change < 0.3 &&
+               gain_of(equations, *step) < 1 + 0.005 * static_cast<double>(selection.samples.size())) {
+      break;
+    }
+  }
+  fit.model.normalise();
+  return fit;
+}
+
+ScaledData apply_scales(const Backend& backend, const GroupedData& data, const ScaleFit& fit) {
+  constexpr int most_rounds = 8;
+  const auto engine = make_scaling_engine(backend, data.samples, data.reflections);
+  engine->apply_scales(fit.model.layouts, fit.model.parameters);
+  ScaledData scaled{fit.weighting};
+  for (int round = 0; round < most_rounds; ++round) {
+    // The first round only finds the shells' mean intensities, on which the variances of weak samples depend.
+    if (refine_weighting(*engine, data, Selection::all, scaled.weighting) < 0.03 && round > 0) break;
+  }
+  scaled.means = engine->weigh(scaled.weighting.variances, scaled.weighting.priors);
+  scaled.sums = engine->merge();
+  scaled.samples = engine->scaled_samples();
+  return scaled;
+}
+
+}  // namespace friedel::scaling

@@ -1,0 +1,74 @@
+#include "scaling/scaler.h"
+
+#include "common/stage.h"
+#include "scaling/tally.h"
+
+namespace friedel::scaling {
+namespace {
+
+void store_results(const Scaling& scaling, UnmergedData& data) {
+  const TraceRange trace("scaling: store");
+  for_each_item(data.observations.size(), [&](std::size_t i) {
+    const ScaledSample& sample = scaling.scaled.samples[i];
+    Observation& observation = data.observations[scaling.grouped.sources[i]];
+    if (sample.verdict == Verdict::excluded) {
+      observation.intensity *= observation.scale / sample.scale;
+      observation.sigma *= observation.scale / sample.scale;
+    } else {
+      observation.intensity = sample.intensity;
+      observation.sigma = stored_sigma(sample);
+    }
+    observation.scale = sample.scale;
+    if (sample.verdict != Verdict::accepted) observation.flags |= Observation::rejected;
+  });
+}
+
+void group(const UnmergedData& data, ResolutionRange range, Scaling& scaling) {
+  const TraceRange trace("scaling: group");
+  scaling.grouped = group_observations(data, range);
+}
+
+void apply(const Backend& backend, Scaling& scaling) {
+  const TraceRange trace("scaling: weigh and merge");
+  scaling.scaled = apply_scales(backend, scaling.grouped, scaling.fit);
+}
+
+}  // namespace
+
+Scaling scale_observations(const Backend& backend, UnmergedData& data, ResolutionRange range, FrameMask& excluded,
+                           Warnings& warnings) {
+  constexpr int most_exclusions = 2;
+  Scaling scaling;
+  Backend current = backend;
+  for (int round = 0;; ++round) {
+    group(data, range, scaling);
+    with_cpu_fallback(Backend(current), "scaling", warnings, [&](const Backend& chosen) {
+      current = chosen;
+      {
+        const TraceRange trace("scaling: fit");
+        scaling.fit = fit_scales(chosen, scaling.grouped, data.sweeps);
+      }
+      apply(chosen, scaling);
+    });
+    if (round == most_exclusions) break;
+    if (!exclude_ruined_frames(data, scaling.grouped, scaling.scaled.samples, scaling.scaled.means, excluded,
+                               warnings)) {
+      break;
+    }
+  }
+  store_results(scaling, data);
+  return scaling;
+}
+
+void remerge(const Backend& backend, UnmergedData& data, ResolutionRange range, Scaling& scaling, Warnings& warnings) {
+  for_each_item(data.observations.size(), [&](std::size_t i) {
+    if (scaling.scaled.samples[i].verdict == Verdict::excluded) return;
+    data.observations[scaling.grouped.sources[i]].flags &= ~Observation::rejected;
+  });
+  group(data, range, scaling);
+  scaling.fit.weighting = scaling.scaled.weighting;
+  with_cpu_fallback(backend, "merging", warnings, [&](const Backend& chosen) { apply(chosen, scaling); });
+  store_results(scaling, data);
+}
+
+}  // namespace friedel::scaling

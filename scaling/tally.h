@@ -1,0 +1,50 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <vector>
+
+#include "common/math/elementary.h"
+#include "common/parallel.h"
+
+namespace friedel::scaling {
+
+/// A row of sums for each bin. A row is indexed by an enum whose last name counts the others.
+template <std::size_t Columns>
+using Tally = std::vector<std::array<double, Columns>>;
+
+template <std::size_t Columns>
+void add_row(std::array<double, Columns>& total, const std::array<double, Columns>& row) {
+  for (std::size_t column = 0; column < Columns; ++column) total[column] += row[column];
+}
+
+/// Lets `add(i, tally)` add each item below `count`, in parallel. The rounding depends on `count` alone.
+template <std::size_t Columns, class Add>
+Tally<Columns> tally(std::size_t count, std::size_t bins, const Add& add) {
+  const auto parts = map_blocks(count, std::max<std::size_t>(count / 48 + 1, 1024), [&](auto begin, auto end) {
+    Tally<Columns> part(bins);
+    for (std::size_t i = begin; i < end; ++i) add(i, part);
+    return part;
+  });
+  Tally<Columns> total(bins);
+  for (const auto& part : parts) {
+    for (std::size_t bin = 0; bin < bins; ++bin) add_row(total[bin], part[bin]);
+  }
+  return total;
+}
+
+/// NaN unless the denominator is positive.
+inline double ratio(double numerator, double denominator) {
+  return denominator > 0 ? numerator / denominator : math::not_a_number;
+}
+
+/// Calls `body(i)` for each of many cheap items, in parallel.
+template <class Body>
+void for_each_item(std::size_t count, const Body& body) {
+  parallel_blocks(count, 2048, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) body(i);
+  });
+}
+
+}  // namespace friedel::scaling
