@@ -20,13 +20,14 @@ struct SymmetryOptions {
 
 /// A rotation that the lattice allows, and how well the intensities obey it.
 struct OperatorScore {
-  std::string
-      operation;  ///< On the indices of the result, such as "k,h,-l"; "h,k,l" compares repeats and Friedel mates
+  /// On the indices of the result, such as "k,h,-l". "h,k,l" compares repeats and Friedel mates.
+  std::string operation;
+  Mat3 matrix;
   int order = 1;
   double obliquity = 0;    ///< Degrees by which the cell misses it
   int pairs = 0;           ///< Of reflections that it relates
   double correlation = 0;  ///< Of their normalised intensities; zero without pairs
-  double probability = 0;  ///< That it is a symmetry; 0.5 without pairs
+  double probability = 0;  ///< That it is a symmetry, given all operators' scores and the cell
   bool accepted = false;   ///< It belongs to the chosen Laue group
 };
 
@@ -49,6 +50,7 @@ struct SpaceGroupAlternative {
   std::string space_group;  ///< On the axes of the result
   /// "enantiomorph", "same_absences", "not_measured" (the reflections that would tell) or "weak_evidence".
   std::string reason;
+  double probability = 0;  ///< From the intensities, and from how common the group is
 };
 
 struct SymmetryReport {

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "scaling/symmetry/sample.h"
+
+namespace friedel::symmetry {
+
+/// How pairs of compressed intensities differ, in units of what unrelated ones would.
+struct Agreement {
+  double pairs = 0;
+  double disagreement = 1;  ///< 1 less the correlation
+  double noise = 0;         ///< The share that the sigmas account for
+};
+
+/// No disagreement below this is taken at its word, since the observations are only roughly scaled.
+inline constexpr double disagreement_floor = 0.025;
+
+struct Moments {
+  double mean = 0, variance = 1;
+};
+Moments moments_of(std::span<const SamplePoint> sample);
+
+struct ScoredRotation {
+  Mat3 rotation;  ///< It stands for its inverse too
+  Agreement agreement;
+  double obliquity = 0;
+};
+
+struct ScoredGroup {
+  Rotations rotations;
+  double probability = 0;
+};
+
+struct LaueScores {
+  std::vector<ScoredRotation> rotations;  ///< The identity first
+  std::vector<ScoredGroup> groups;        ///< Every subgroup of the lattice's, the likeliest first
+};
+
+LaueScores score_laue_groups(std::span<const SamplePoint> sample, const Lattice& lattice);
+
+}  // namespace friedel::symmetry

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "common/model/unmerged_data.h"
+
+namespace friedel::symmetry {
+
+/// Changes each sweep's indices and crystal by its own matrix, and removes the observations that are then off the
+/// lattice with this centring letter. The cell is left to the caller.
+void reindex(UnmergedData& data, const std::vector<Mat3>& sweep_changes, char centring);
+
+}  // namespace friedel::symmetry
