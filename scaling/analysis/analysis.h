@@ -41,8 +41,9 @@ struct Twinning {
   /// The L test: 0.5 and 0.333 for an untwinned crystal, 0.375 and 0.2 for a perfect twin.
   double mean_l = 0, mean_l_squared = 0;
   int pairs = 0;
+  bool centric = false;      ///< The group has a centre of symmetry, so 0.637 is the untwinned mean and 3 the moment
   double second_moment = 0;  ///< <I²>/<I>² of acentric reflections: 2 untwinned, 1.5 for a perfect twin
-  double fraction = 0;       ///< From the L test
+  double fraction = 0;       ///< From the L test, or from the best law where `centric`
   bool suspected = false;
   std::vector<TwinLaw> laws;  ///< All that the lattice allows, the largest fraction first
 };
@@ -65,7 +66,7 @@ struct AnomalousSignal {
 
 struct IceRing {
   double d = 0;
-  double excess = 0;  ///< The mean intensity on the ring over that beside it, less 1
+  double excess = 0;  ///< The mean normalised intensity on the ring, less that beside it
   double z_score = 0;
 };
 
