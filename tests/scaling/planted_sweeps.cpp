@@ -66,7 +66,7 @@ void observe_reflection(const PlantedSweeps& planted, const Truth& truth, const 
     observation.intensity = static_cast<float>(mean + planted.counting_error * (counts - planted.background - mean));
     observation.background_variance = static_cast<float>(planted.background);
     observation.variance_per_intensity = 1;
-    observation.sigma = static_cast<float>(std::sqrt(std::max(counts, 1.0)));
+    observation.sigma = static_cast<float>(std::sqrt(planted.background + std::max(observation.intensity, 0.0F)));
     observation.background = static_cast<float>(planted.background / 30);
     observations.push_back(observation);
   }
