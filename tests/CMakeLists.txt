@@ -26,6 +26,8 @@ friedel_tests(image_analysis friedel_image_analysis)
 friedel_tests(indexing friedel_indexing)
 friedel_tests(integration friedel_integration)
 friedel_tests(scaling friedel_scaling)
+# The linker keeps the first copy of an inline function, and the benchmark must time the library's optimised one.
+target_link_options(test_scaling PRIVATE "LINKER:--whole-archive,$<TARGET_FILE:friedel_scaling>,--no-whole-archive")
 friedel_tests(writer friedel_writer friedel_reader)
 friedel_tests(pipeline friedel_pipeline friedel_simulator)
 friedel_tests(tools friedel_regression)

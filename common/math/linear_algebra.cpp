@@ -9,6 +9,8 @@
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
 
+#include "common/parallel.h"
+
 namespace friedel {
 namespace {
 
@@ -41,11 +43,13 @@ std::optional<SquareMatrix> invert_symmetric(const SquareMatrix& matrix) {
   if (matrix.size() == 0) return inverse;
   const Eigen::LDLT<Eigen::MatrixXd> factors(to_eigen(matrix));
   if (!is_positive_definite(factors)) return std::nullopt;
-  for (int row = 0; row < matrix.size(); ++row) {
-    const Eigen::VectorXd right = Eigen::VectorXd::Unit(matrix.size(), row);
-    const Eigen::VectorXd solution = factors.solve(right);
-    for (int column = 0; column < matrix.size(); ++column) inverse(row, column) = solution[column];
-  }
+  parallel_blocks(matrix.size(), 16, [&](std::size_t begin, std::size_t end) {
+    for (auto row = static_cast<int>(begin); row < static_cast<int>(end); ++row) {
+      const Eigen::VectorXd right = Eigen::VectorXd::Unit(matrix.size(), row);
+      const Eigen::VectorXd solution = factors.solve(right);
+      for (int column = 0; column < matrix.size(); ++column) inverse(row, column) = solution[column];
+    }
+  });
   return inverse;
 }
 
