@@ -59,9 +59,13 @@ Observations explain_all(const std::vector<Predictor>& predictors, Observations 
 Agreement measure_agreement(const GeometryModel& model, const Observations& observations) {
   constexpr std::size_t sample_size = 1000, choice = 8;
   const Observations sample = without_ice(thinned(observations, sample_size, choice));
-  GeometryModel turned = model;
-  turned.basis = rotation_matrix({0.31, 0.23, 0.17}) * model.basis;
-  return {static_cast<int>(sample.size()), count_explained(model, sample), count_explained(turned, sample)};
+  Agreement agreement{static_cast<int>(sample.size()), count_explained(model, sample)};
+  for (int axis = 0; axis < 3; ++axis) {
+    GeometryModel displaced = model;
+    displaced.shared[parameter::index_offset + axis] = 0.5;
+    agreement.by_chance = std::max(agreement.by_chance, count_explained(displaced, sample));
+  }
+  return agreement;
 }
 
 }  // namespace friedel::indexing

@@ -21,7 +21,7 @@ struct Start {
 // Indexes the first waiting sweep: alone, or as one crystal with all others.
 std::optional<Start> start_group(VectorSearch& search, const std::vector<SampledSweep>& sweeps,
                                  const std::vector<int>& waiting, const CellHint& hint, const IndexingOptions& options,
-                                 bool try_together) {
+                                 ProbeDepth deepest, bool try_together) {
   constexpr std::size_t most_together = 24;
   std::vector<std::vector<int>> choices{{waiting.front()}};
   if (try_together && waiting.size() > 1) {
@@ -30,17 +30,17 @@ std::optional<Start> start_group(VectorSearch& search, const std::vector<Sampled
                                waiting.begin() + static_cast<std::ptrdiff_t>(std::min(waiting.size(), most_together))));
   }
   // Every choice gets its chance in the header's geometry before any other geometry is tried.
-  const IndexingOptions header_only{.beam_centre_given = true, .axis_given = true, .distance_given = true};
+
   std::optional<Start> best;
   const auto share = [&] { return best ? best->found.solution.agreement.share() : 0; };
-  for (const IndexingOptions* limits : {&header_only, &options}) {
-    if (limits == &header_only && choices.size() == 1) continue;
+  for (const ProbeDepth depth : {ProbeDepth::none, deepest}) {
+    if (depth == ProbeDepth::none && choices.size() == 1) continue;
     for (const std::vector<int>& choice : choices) {
       std::vector<const SampledSweep*> chosen;
       for (const int i : choice) chosen.push_back(&sweeps[i]);
-      std::optional<ProbedSolution> found = index_with_probe(search, chosen, hint, *limits);
-      if (found && found->solution.agreement.share() > 1.25 * share()) best = {std::move(*found), choice};
-      if (share() >= convincing_share) return best;
+      std::optional<ProbedSolution> found = index_with_probe(search, chosen, hint, options, depth);
+      if (found && found->solution.agreement.share() > share() + 0.1) best = {std::move(*found), choice};
+      if (share() >= (depth == deepest ? convincing_share : beyond_doubt)) return best;
     }
   }
   return best;
@@ -61,10 +61,7 @@ std::optional<GeometryModel::Sweep> adopt(const Solution& solution, const SweepD
   if (fits && (already_refined || at_once.share() > 0.9 * solution.agreement.share())) return model.sweeps[0];
 
   // A goniometer's other axes are a little out of true: start again from the spots near the beam.
-  const double share = std::max(0.02, 150 / static_cast<double>(data.observations.size() + 1));
-  const double near = quantile(data.observations, &Observation::resolution, share);
-  const Observations inner =
-      those_with(data.observations, [&](const Observation& seen) { return seen.resolution <= near; });
+  const Observations inner = innermost(data.observations, 150 + data.observations.size() / 100);
   const std::optional<Solution> alone = develop(model, assign_indices(predictors_of(model), solution.errors, inner),
                                                 data.observations, {.cell_volume = false});
   if (!alone || !belongs(alone->agreement, solution.agreement.share()) ||
@@ -74,6 +71,31 @@ std::optional<GeometryModel::Sweep> adopt(const Solution& solution, const SweepD
   GeometryModel::Sweep sweep = alone->model.sweeps[0];
   for (int i = 0; i < parameter::count; ++i) sweep.own[i] += alone->model.shared[i] - model.shared[i];
   return sweep;
+}
+
+CrystalGroup gather(const Start& start, const std::vector<SampledSweep>& sweeps, const std::vector<int>& waiting) {
+  const Solution& found = start.found.solution;
+  if (waiting.size() == 1) return {waiting, found};
+  CrystalGroup group{{}, found};
+  group.solution.model.sweeps.clear();
+  for (const int i : waiting) {
+    const auto place = static_cast<std::size_t>(std::ranges::find(start.sweeps, i) - start.sweeps.begin());
+    const SweepData data(start.found.change.applied_to(sweeps[i].experiment), sweeps[i].sample);
+    if (const auto sweep = adopt(found, data, place < start.sweeps.size() ? &found.model.sweeps[place] : nullptr)) {
+      group.members.push_back(i);
+      group.solution.model.sweeps.push_back(*sweep);
+    }
+  }
+  return group;
+}
+
+// A header's mistakes are repeated in the other headers that describe the same detector.
+void carry_over(const GeometryChange& change, const Experiment& repaired, std::vector<SampledSweep>& sweeps,
+                const std::vector<int>& waiting) {
+  const Detector detector = repaired.detector;
+  for (const int i : waiting) {
+    if (sweeps[i].experiment.detector == detector) sweeps[i].experiment = change.applied_to(sweeps[i].experiment);
+  }
 }
 
 }  // namespace
@@ -88,36 +110,27 @@ std::vector<CrystalGroup> group_by_crystal(VectorSearch& search, std::vector<Sam
 
   std::vector<CrystalGroup> groups;
   bool try_together = true;
+  int failures = 0;
   while (!waiting.empty()) {
-    const std::optional<Start> start = start_group(search, sweeps, waiting, hint, options, try_together);
+    // Guessing is worth its time until the instrument is understood, and for the best few sweeps only.
+    const ProbeDepth depth = groups.empty() && failures < 3 ? ProbeDepth::full : ProbeDepth::evidence;
+    const std::optional<Start> start = start_group(search, sweeps, waiting, hint, options, depth, try_together);
     try_together = start.has_value();
     const int first = waiting.front();
     if (start) {
-      const Solution& found = start->found.solution;
-      CrystalGroup group{{}, found};
-      group.solution.model.sweeps.clear();
-      for (const int i : waiting) {
-        const auto place = static_cast<std::size_t>(std::ranges::find(start->sweeps, i) - start->sweeps.begin());
-        const GeometryModel::Sweep* refined = place < start->sweeps.size() ? &found.model.sweeps[place] : nullptr;
-        const std::optional<GeometryModel::Sweep> sweep =
-            refined && start->sweeps.size() == 1
-                ? *refined
-                : adopt(found, SweepData(start->found.change.applied_to(sweeps[i].experiment), sweeps[i].sample),
-                        refined);
-        if (!sweep) continue;
-        group.members.push_back(i);
-        group.solution.model.sweeps.push_back(*sweep);
-      }
+      CrystalGroup group = gather(*start, sweeps, waiting);
       if (!group.members.empty()) {
-        const Mat3 axes = inverse(found.model.shared_basis());
+        const Mat3 axes = inverse(group.solution.model.shared_basis());
         if (groups.empty()) hint = {{axes}, true};
         group.solution.model.reindex(matching_change(axes, hint.axes[0]).value_or(Mat3::identity()));
         std::erase_if(waiting, [&](int i) { return std::ranges::count(group.members, i) > 0; });
         groups.push_back(std::move(group));
+        carry_over(start->found.change, sweeps[first].experiment, sweeps, waiting);
         continue;
       }
     }
     std::erase(waiting, first);
+    ++failures;
   }
   return groups;
 }

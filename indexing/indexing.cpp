@@ -91,8 +91,20 @@ void finish(VectorSearch& search, CrystalGroup& group, const std::vector<Sampled
   }
   std::optional<Refinement> refined = polish(solution, afresh.observations, {});
   std::vector<Solution> others = find_other_lattices(search, solution.model, afresh.observations);
+  if (const Solution* stronger = stronger_twin(solution.model, others, afresh.observations)) {
+    solution = *stronger;
+    refined = polish(solution, afresh.observations, {});
+    others = find_other_lattices(search, solution.model, afresh.observations);
+  }
   if (!others.empty()) result.warnings.push_back(second_lattice_warning(solution.model, others, afresh.observations));
 
+  if (const double share = measure_agreement(solution.model, afresh.observations).share();
+      others.empty() && share < 0.5) {
+    result.warnings.push_back(
+        {"few_spots_indexed", fmt::format("the lattice explains only {:.0f} % of the strong spots: it may be "
+                                          "wrong, or the crystal split",
+                                          100 * share)});
+  }
   result.cells.push_back(measure_cell(solution.model, refined));
   for (int i = 0; i < static_cast<int>(group.members.size()); ++i) {
     IndexedSweep& sweep = result.sweeps[group.members[i]];

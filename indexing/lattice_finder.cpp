@@ -31,18 +31,18 @@ constexpr Selection selections[] = {
 
 Observations select_in_sweep(Observations spots, const Scan& scan, const Selection& selection) {
   constexpr double fewest_in_wedge = 500, fewest_strong = 150;
-  const auto share_of = [&](double count) {
+  const auto as_share = [&](double count) {
     return count / static_cast<double>(std::max<std::size_t>(spots.size(), 1));
   };
   const double centre = quantile(spots, &Observation::z, selection.centre);
   std::vector<double> distances;
   for (const Observation& seen : spots) distances.push_back(std::fabs(seen.z - centre));
   const double half_width =
-      std::max(selection.degrees / (2 * scan.step), quantile(distances, share_of(fewest_in_wedge)));
+      std::max(selection.degrees / (2 * scan.step), quantile(distances, as_share(fewest_in_wedge)));
   std::erase_if(spots, [&](const Observation& seen) { return std::fabs(seen.z - centre) > half_width; });
 
   const double weakest =
-      quantile(spots, &Observation::counts, std::max(0.0, 1 - std::max(selection.strongest, share_of(fewest_strong))));
+      quantile(spots, &Observation::counts, std::max(0.0, 1 - std::max(selection.strongest, as_share(fewest_strong))));
   std::erase_if(spots, [&](const Observation& seen) { return seen.counts < weakest; });
   const double inner = quantile(spots, &Observation::resolution, selection.innermost);
   std::erase_if(spots, [&](const Observation& seen) { return seen.resolution < inner; });
@@ -58,9 +58,7 @@ Observations select_spots(const SweepGroup& group, const Selection& selection) {
                         group.model.sweeps[sweep].start.scan, selection);
     chosen.insert(chosen.end(), part.begin(), part.end());
   }
-  const double share = static_cast<double>(selection.count) / static_cast<double>(chosen.size() + 1);
-  const double outer = quantile(chosen, &Observation::resolution, share);
-  return those_with(chosen, [&](const Observation& seen) { return seen.resolution <= outer; });
+  return innermost(chosen, selection.count);
 }
 
 PointCloud cloud_of(GeometryModel model, const Observations& observations) {
@@ -94,6 +92,25 @@ std::optional<Solution> develop_basis(const Basis& basis, const PointCloud& clou
   return solution;
 }
 
+double share_of(const std::optional<Solution>& solution) { return solution ? solution->agreement.share() : 0; }
+
+// A much larger cell explains more in any case, so it must leave little unexplained.
+bool is_better(const Solution& one, const Solution& other) {
+  const double ratio = determinant(other.model.shared_basis()) / determinant(one.model.shared_basis());
+  const double own = one.agreement.share(), others = other.agreement.share();
+  if (ratio > 1.8 && others > 0.25) return 1 - own < 0.25 * (1 - others);
+  if (ratio < 1 / 1.8 && own > 0.25) return 1 - others >= 0.25 * (1 - own);
+  return own > 1.05 * others;
+}
+
+// Any cell can be turned so as to catch some of another lattice's spots.
+bool is_part_of(const Solution& part, const Solution& whole, const Observations& observations) {
+  if (part.agreement.share() > 0.4 * whole.agreement.share()) return false;
+  const Observations own =
+      those_with(explain_all(predictors_of(part.model), thinned(observations, 2000, 4)), is_indexed);
+  return measure_agreement(whole.model, own).share() > 0.5;
+}
+
 }  // namespace
 
 bool CellHint::allows(const GeometryModel& model) const {
@@ -102,11 +119,9 @@ bool CellHint::allows(const GeometryModel& model) const {
          std::ranges::any_of(axes, [&](const Mat3& known) { return matching_change(found, known).has_value(); });
 }
 
-std::optional<Solution> find_lattice(VectorSearch& search, const SweepGroup& group, const CellHint& hint,
-                                     Effort effort) {
+Finding find_lattice(VectorSearch& search, const SweepGroup& group, const CellHint& hint, Effort effort) {
   constexpr std::size_t fewest_spots = 13;
-  std::optional<Solution> best;
-  const auto is_enough = [&] { return best && best->agreement.share() >= effort.enough; };
+  std::optional<Solution> best, forbidden;
   std::vector<Vec3> tried_before;
   for (const Selection& selection : std::span(selections).first(effort.selections)) {
     const Observations chosen = select_spots(group, selection);
@@ -114,18 +129,21 @@ std::optional<Solution> find_lattice(VectorSearch& search, const SweepGroup& gro
     if (chosen.size() < fewest_spots || cloud.points() == tried_before) continue;
     tried_before = cloud.points();
 
-    const auto consider = [&](const std::optional<Basis>& basis, bool cell_volume) {
-      if (!basis) return;
+    const auto consider = [&](const Basis& basis, bool cell_volume) {
       std::optional<Solution> solution =
-          develop_basis(*basis, cloud, chosen, group, {effort.refine_instrument, cell_volume});
-      if (!solution || !hint.allows(solution->model)) return;
-      if (!best || solution->agreement.share() > 1.05 * best->agreement.share()) best = std::move(solution);
+          develop_basis(basis, cloud, chosen, group, {effort.refine_instrument, cell_volume});
+      if (!solution) return;
+      std::optional<Solution>& holder = hint.allows(solution->model) ? best : forbidden;
+      if (!holder || is_better(*solution, *holder)) holder = std::move(solution);
+      if (best && forbidden && is_part_of(*best, *forbidden, group.observations)) best.reset();
     };
-    consider(find_basis(search, cloud), true);
-    if (!is_enough() && !hint.axes.empty()) consider(orient_cell(search, cloud, hint.axes.back()), false);
-    if (is_enough()) break;
+    for (const Basis& basis : find_bases(search, cloud)) consider(basis, true);
+    if (share_of(best) < effort.enough && effort.orient_known_cell && !hint.axes.empty()) {
+      if (const std::optional<Basis> basis = orient_cell(search, cloud, hint.axes.back())) consider(*basis, false);
+    }
+    if (share_of(best) >= effort.enough || share_of(forbidden) >= beyond_doubt) break;
   }
-  return best;
+  return {best, std::max(share_of(best), share_of(forbidden))};
 }
 
 }  // namespace friedel::indexing

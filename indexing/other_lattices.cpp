@@ -27,11 +27,13 @@ std::vector<Solution> find_other_lattices(VectorSearch& search, const GeometryMo
       tried, [](const Observation& seen) { return !is_indexed(seen) && !seen.on_ice_ring && !seen.clipped; });
   const double needed = fewest_spots + least_share * static_cast<double>(of_first.size());
   const CellHint hint{{inverse(first.shared_basis())}};
+  const bool leaves_strong_spots = measure_agreement(first, observations).share() < 0.85;
+  const Effort effort{
+      .selections = 1, .enough = 0.2, .refine_instrument = false, .orient_known_cell = leaves_strong_spots};
 
   std::vector<Solution> others;
   while (others.size() < most_other_lattices && static_cast<double>(rest.observations.size()) > needed) {
-    std::optional<Solution> found =
-        find_lattice(search, rest, hint, {.selections = 1, .enough = 0.2, .refine_instrument = false});
+    std::optional<Solution> found = find_lattice(search, rest, hint, effort).solution;
     if (!found) break;
     polish(*found, rest.observations, {.instrument = false});
     const std::size_t before = rest.observations.size();
@@ -46,6 +48,26 @@ std::vector<Solution> find_other_lattices(VectorSearch& search, const GeometryMo
     others.push_back(std::move(*found));
   }
   return others;
+}
+
+const Solution* stronger_twin(const GeometryModel& first, const std::vector<Solution>& others,
+                              const Observations& observations) {
+  if (others.empty()) return nullptr;
+  // The root keeps a few very strong spots from deciding.
+  const auto strength = [&](const GeometryModel& model) {
+    double sum = 0;
+    for (const Observation& seen : explain_all(predictors_of(model), observations))
+      sum += is_indexed(seen) ? std::sqrt(seen.counts) : 0;
+    return sum;
+  };
+  const CellHint same_cell{{inverse(first.shared_basis())}, true};
+  const Solution* strongest = nullptr;
+  double most = strength(first);
+  for (const Solution& other : others) {
+    const double own = same_cell.allows(other.model) ? strength(other.model) : 0;
+    if (own > most) std::tie(most, strongest) = std::pair(own, &other);
+  }
+  return strongest;
 }
 
 }  // namespace friedel::indexing

@@ -11,4 +11,8 @@ namespace friedel::indexing {
 std::vector<Solution> find_other_lattices(VectorSearch& search, const GeometryModel& first,
                                           const Observations& observations);
 
+/// The one of `others` that has the same cell as `first` and most counts, if it has more than `first`.
+const Solution* stronger_twin(const GeometryModel& first, const std::vector<Solution>& others,
+                              const Observations& observations);
+
 }  // namespace friedel::indexing

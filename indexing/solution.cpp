@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include "common/parallel.h"
+#include "indexing/cell_volume_check.h"
 #include "indexing/lattice.h"
-#include "indexing/lattice_checks.h"
+#include "indexing/origin_check.h"
 #include "indexing/spot_sample.h"
 
 namespace friedel::indexing {
@@ -42,7 +43,7 @@ struct Region {
 bool refine_and_check_origin(Solution& solution, Observations& indexed, Liberty liberty, int steps) {
   const Freedom freedom{.instrument = liberty.instrument};
   std::optional<Refinement> refined = refine(solution.model, indexed, freedom, steps);
-  if (refined && liberty.instrument && correct_origin(solution.model, indexed)) {
+  if (refined && liberty.instrument && correct_origin_by_positions(solution.model, indexed)) {
     refined = refine(solution.model, indexed, freedom, steps);
   }
   if (refined) solution.errors = refined->errors;
@@ -97,8 +98,11 @@ std::optional<Solution> develop(GeometryModel model, Observations seed, const Ob
   Solution solution{std::move(model)};
   if (!refine_and_check_origin(solution, seed, liberty, 10)) return std::nullopt;
   if (!grow(solution, Region(seed, solution.model.sweeps.size()), observations, liberty)) return std::nullopt;
-  if (liberty.cell_volume) correct_cell_volume(solution.model, observations);
+  if (liberty.cell_volume) correct_cell_volume(solution.model, solution.errors, observations);
   solution.model.reindex(reducing_change(inverse(solution.model.shared_basis())));
+  if (liberty.instrument && correct_origin_by_intensities(solution.model, observations)) {
+    polish(solution, thinned(observations, 2 * growth_sample, 4), {});
+  }
   solution.agreement = measure_agreement(solution.model, observations);
   if (!solution.agreement.is_significant()) return std::nullopt;
   return solution;

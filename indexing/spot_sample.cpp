@@ -106,6 +106,13 @@ Observations thinned(const Observations& observations, std::size_t count, std::s
   return kept;
 }
 
+Observations innermost(const Observations& observations, std::size_t count) {
+  if (observations.size() <= count) return observations;
+  const double outer = quantile(observations, &Observation::resolution,
+                                static_cast<double>(count) / static_cast<double>(observations.size()));
+  return those_with(observations, [&](const Observation& seen) { return seen.resolution < outer; });
+}
+
 double quantile(std::vector<double> values, double share) {
   if (values.empty()) return 0;
   const std::size_t rank =

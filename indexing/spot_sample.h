@@ -34,6 +34,9 @@ inline Observations without_ice(const Observations& observations) {
   return those_with(observations, [](const Observation& seen) { return !seen.on_ice_ring; });
 }
 
+/// About `count` of those nearest to the beam, in the same order.
+Observations innermost(const Observations& observations, std::size_t count);
+
 /// The value with that share of the others below it, or 0 if there are none.
 double quantile(std::vector<double> values, double share);
 double quantile(const Observations& observations, double Observation::* member, double share);

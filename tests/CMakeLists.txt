@@ -24,6 +24,7 @@ friedel_tests(common rapidcheck)
 friedel_tests(reader friedel_reader friedel::hdf5 ZLIB::ZLIB BZip2::BZip2 TIFF::TIFF rapidcheck)
 friedel_tests(image_analysis friedel_image_analysis)
 friedel_tests(indexing friedel_indexing)
+set_source_files_properties(indexing/synthetic_spots.cpp PROPERTIES COMPILE_OPTIONS -O2)
 friedel_tests(integration friedel_integration)
 friedel_tests(scaling friedel_scaling)
 # The linker keeps the first copy of an inline function, and the benchmark must time the library's optimised one.

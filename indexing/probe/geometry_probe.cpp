@@ -14,12 +14,13 @@ namespace {
 /// Refinement finds the beam from this near.
 constexpr double same_centre_pixels = 3;
 /// Where Friedel pairs vouch for the geometry, what a lattice leaves unexplained is not the geometry's fault.
-constexpr double enough_if_vouched_for = 0.35;
+constexpr double enough_if_vouched_for = 0.3;
 
 struct Probe {
   std::string name;
   GeometryChange change;
-  Effort effort{.selections = 2};
+  double needless_from = convincing_share;  ///< It is skipped once this share is explained
+  Effort effort{.selections = 2, .orient_known_cell = false};
 };
 
 double separation(PixelPosition a, PixelPosition b) { return length({a.x - b.x, a.y - b.y, 0}); }
@@ -35,82 +36,93 @@ bool respects(const GeometryChange& change, const IndexingOptions& options) {
          !(options.distance_given && change.distance_factor != 1);
 }
 
-void add_distances(std::vector<Probe>& probes, GeometryChange change) {
-  for (const double factor : {0.92, 1.08, 0.83, 1.2}) {
-    change.distance_factor = factor;
-    probes.push_back({fmt::format("{} times the distance", factor), change});
-  }
-}
+class ProbeList {
+ public:
+  ProbeList(PixelPosition header_centre, const IndexingOptions& options) : header_(header_centre), options_(options) {}
 
-// The mistakes that headers are known to make, the commonest first.
-std::vector<Probe> usual_mistakes(const SampledSweep& sweep) {
-  const PixelPosition header = sweep.experiment.beam_centre();
-  const double width = sweep.experiment.detector.width, height = sweep.experiment.detector.height;
-  constexpr const char* axis_names[] = {"", ", axis turned by 90°", ", axis reversed", ", axis turned by -90°"};
-  std::vector<Probe> probes;
-  const auto add = [&](const std::string& name, PixelPosition centre, std::initializer_list<int> axes) {
-    for (const int turns : axes)
-      probes.push_back({name + axis_names[turns], {{centre.x - header.x, centre.y - header.y}, turns}});
-  };
-  if (sweep.background_centre) add("the background's centre", *sweep.background_centre, {0, 2, 1, 3});
-  add("the header's centre", header, {2, 1, 3});
-  add("the centre with x and y swapped", {header.y, header.x}, {0, 2});
-  add("the centre with y flipped", {header.x, height - header.y}, {0, 2});
-  add("the centre with x flipped", {width - header.x, header.y}, {0, 2});
-  add("the centre with x and y flipped", {width - header.x, height - header.y}, {0, 2});
-  add("the middle of the detector", {width / 2, height / 2}, {0, 2});
-  add_distances(probes, {});
-  return probes;
-}
-
-std::vector<Probe> plan_probes(const SampledSweep& sweep, const IndexingOptions& options) {
-  std::vector<Probe> wanted;
-  const std::optional<GeometryChange> voted = geometry_from_friedel_pairs(SweepData(sweep.experiment, sweep.sample));
-  if (voted && respects(*voted, options)) {
-    const GeometryChange change = is_same(*voted, {}) ? GeometryChange{} : *voted;
-    wanted.push_back({"the centre and axis from Friedel pairs", change, {.enough = enough_if_vouched_for}});
-    add_distances(wanted, change);
-    for (Probe& probe : wanted) probe.effort.enough = enough_if_vouched_for;
-  } else {
-    log::debug("geometry probe, Friedel pairs: no centre and axis stand out");
-  }
-  wanted.push_back({"the header", {}, {}});
-  for (const Probe& probe : usual_mistakes(sweep)) wanted.push_back(probe);
-
-  std::vector<Probe> probes;
-  for (const Probe& probe : wanted) {
+  void add(const Probe& probe) {
     const auto repeats = [&](const Probe& earlier) { return is_same(earlier.change, probe.change); };
-    if (respects(probe.change, options) && std::ranges::none_of(probes, repeats)) probes.push_back(probe);
+    if (respects(probe.change, options_) && std::ranges::none_of(probes, repeats)) probes.push_back(probe);
   }
-  return probes;
+  void add_centre(const std::string& name, PixelPosition centre, std::initializer_list<int> axis_turns,
+                  double needless_from) {
+    constexpr const char* axis_names[] = {"", ", axis turned by 90°", ", axis reversed", ", axis turned by -90°"};
+    for (const int turns : axis_turns)
+      add({name + axis_names[turns], {{centre.x - header_.x, centre.y - header_.y}, turns}, needless_from});
+  }
+  void add_distances(GeometryChange change, double needless_from) {
+    for (const double factor : {0.92, 1.08, 0.83, 1.2}) {
+      change.distance_factor = factor;
+      add({fmt::format("{} times the distance", factor), change, needless_from});
+    }
+  }
+
+  std::vector<Probe> probes;
+
+ private:
+  PixelPosition header_;
+  const IndexingOptions& options_;
+};
+
+// What the data point to comes first, and then the mistakes that headers are known to make.
+std::vector<Probe> plan_probes(const SampledSweep& sweep, const IndexingOptions& options, ProbeDepth depth) {
+  const PixelPosition header = sweep.experiment.beam_centre();
+  ProbeList list(header, options);
+  std::optional<GeometryChange> voted;
+  if (depth != ProbeDepth::none) {
+    voted = geometry_from_friedel_pairs(SweepData(sweep.experiment, sweep.sample));
+    if (!voted) log::debug("geometry probe, Friedel pairs: no centre and axis stand out");
+  }
+  const bool vouched = voted && respects(*voted, options);
+  if (vouched && !is_same(*voted, {})) list.add({"the centre and axis from Friedel pairs", *voted, beyond_doubt, {}});
+  list.add({"the header", {}, vouched && !is_same(*voted, {}) ? enough_if_vouched_for : convincing_share, {}});
+  if (depth == ProbeDepth::none) return list.probes;
+
+  const double likely = vouched ? enough_if_vouched_for : beyond_doubt,
+               unlikely = vouched ? enough_if_vouched_for : convincing_share;
+  if (vouched && depth == ProbeDepth::full) list.add_distances(*voted, unlikely);
+  if (sweep.background_centre) list.add_centre("the background's centre", *sweep.background_centre, {0}, likely);
+  if (depth == ProbeDepth::evidence) return list.probes;
+
+  const double width = sweep.experiment.detector.width, height = sweep.experiment.detector.height;
+  if (sweep.background_centre) list.add_centre("the background's centre", *sweep.background_centre, {2, 1, 3}, likely);
+  list.add_centre("the header's centre", header, {2, 1, 3}, likely);
+  list.add_centre("the centre with x and y swapped", {header.y, header.x}, {0, 2}, unlikely);
+  list.add_centre("the centre with y flipped", {header.x, height - header.y}, {0, 2}, unlikely);
+  list.add_centre("the centre with x flipped", {width - header.x, header.y}, {0, 2}, unlikely);
+  list.add_centre("the centre with x and y flipped", {width - header.x, height - header.y}, {0, 2}, unlikely);
+  list.add_centre("the middle of the detector", {width / 2, height / 2}, {0, 2}, unlikely);
+  list.add_distances({}, unlikely);
+  return list.probes;
 }
 
 }  // namespace
 
 std::optional<ProbedSolution> index_with_probe(VectorSearch& search, const std::vector<const SampledSweep*>& sweeps,
-                                               const CellHint& hint, const IndexingOptions& options) {
+                                               const CellHint& hint, const IndexingOptions& options, ProbeDepth depth) {
   std::optional<ProbedSolution> best;
+  double explained = 0;  // Also by a lattice other than the one asked for
   const auto share = [&] { return best ? best->solution.agreement.share() : 0; };
   const auto run = [&](const Probe& probe) {
     SweepGroup group;
     for (const SampledSweep* sweep : sweeps)
       group.add(SweepData(probe.change.applied_to(sweep->experiment), sweep->sample));
-    std::optional<Solution> solution = find_lattice(search, group, hint, probe.effort);
+    auto [solution, best_share] = find_lattice(search, group, hint, probe.effort);
+    explained = std::max(explained, best_share);
     const double found = solution ? solution->agreement.share() : 0;
     const bool is_header = is_same(probe.change, {}), against_header = !is_header && best && is_same(best->change, {});
-    const bool better =
-        solution && (against_header ? found > 1.25 * share() + 0.03 : found > (is_header ? 1 : 1.1) * share());
+    const bool better = solution && (against_header ? found > share() + 0.1 : found > (is_header ? 1 : 1.1) * share());
     log::debug(fmt::format(
         "geometry probe, {}: {}", probe.name,
         solution ? fmt::format("explains {:.0f} % of the spots{}", 100 * found, better ? "" : ", which is no better")
                  : "no lattice explains the spots"));
     if (better) best = {std::move(*solution), probe.change};
-    return share() >= probe.effort.enough;
   };
 
-  if (run({"the header", {}, {.selections = 1}})) return best;
-  for (const Probe& probe : plan_probes(*sweeps.front(), options)) {
-    if ((is_same(probe.change, {}) && share() >= probe.effort.enough) || run(probe)) break;
+  run({"the header", {}, 0, {.selections = 1}});
+  if (explained >= beyond_doubt) return best;
+  for (const Probe& probe : plan_probes(*sweeps.front(), options, depth)) {
+    if ((is_same(probe.change, {}) ? share() : explained) < probe.needless_from) run(probe);
   }
   return best;
 }

@@ -13,7 +13,7 @@ namespace parameter {
 inline constexpr int detector_shift = 0;   ///< mm, along the detector's fast and slow directions and its normal
 inline constexpr int detector_turn = 3;    ///< About the same three directions
 inline constexpr int goniometer_turn = 6;  ///< In the laboratory
-inline constexpr int index_offset = 9;     ///< Added to hkl. Free only while the origin is being checked
+inline constexpr int index_offset = 9;     ///< Added to hkl. Zero except while the lattice is being checked
 inline constexpr int orientation = 12;     ///< In the sample's frame
 inline constexpr int strain = 15;          ///< Of reciprocal space, in that frame: xx, yy, zz, yz, xz, xy
 inline constexpr int count = 21;

@@ -17,7 +17,7 @@ Leeway leeway_of(int which, Freedom freedom, double distance) {
   using math::radians;
   if (which >= parameter::strain) return {0.1, 1e-3, 6e-5};
   if (which >= parameter::orientation) return {0.1, radians(0.15), radians(0.006)};
-  if (which >= parameter::index_offset) return {freedom.origin ? 3 : held, held};
+  if (which >= parameter::index_offset) return {freedom.origin ? 30 : held, held};
   if (!freedom.instrument) return {held, held};
   if (which >= parameter::goniometer_turn) return {radians(0.5), radians(0.05)};
   if (which >= parameter::detector_turn) return {radians(0.3), radians(0.05)};

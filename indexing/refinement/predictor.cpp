@@ -41,7 +41,8 @@ Vec3 Predictor::point_at_zero(const Observation& seen) const {
 
 IndexGuess Predictor::guess_index(const Observation& seen, double angle_sigma) const {
   const Mat3 basis = basis_at(seen.z), axes = inverse(basis);
-  const Vec3 point = point_at_zero(seen), path = angle_sigma * cross(axis_, point);
+  const Vec3 observed = point_at_zero(seen), path = angle_sigma * cross(axis_, observed);
+  const Vec3 point = observed - basis * index_offset_;
   const Vec3 fractional = axes * point, fractional_path = axes * path;
   constexpr double reach = 2.5;  // in sigmas
   const int steps = static_cast<int>(std::min(2 * reach * largest_part(fractional_path), 12.0));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <optional>
 
 #include "indexing/lattice.h"
 
@@ -71,16 +72,78 @@ std::optional<Mat3> smaller_cell(const PointCloud& cloud, const Mat3& axes) {
   return std::nullopt;
 }
 
-// The cap that must hold a third axis, given the two shortest of the vectors that stand out.
-std::optional<SearchCap> cap_for_third_axis(std::vector<LatticeVector> vectors) {
-  if (vectors.empty()) return std::nullopt;
+bool stands_out(const PointCloud& cloud, double order) {
+  return order * order * static_cast<double>(cloud.points().size()) > 30;
+}
+
+std::optional<Basis> primitive_basis(const PointCloud& cloud, const Mat3& axes) {
+  Basis basis = Basis::fitted(cloud, reducing_change(axes) * axes);
+  for (int round = 0; round < 6; ++round) {
+    const std::optional<Mat3> smaller = smaller_cell(cloud, basis.axes);
+    if (!smaller) break;
+    basis = Basis::fitted(cloud, *smaller);
+  }
+  const auto is_flat = [&](Vec3 axis) { return cloud.spread(axis) < least_axis_spread; };
+  if (!(determinant(basis.axes) > 0) || std::ranges::any_of(basis.axes.rows, is_flat)) return std::nullopt;
+  return basis;
+}
+
+// `triples` are in the order of preference.
+template <class Predicate>
+std::optional<Triple> first_valid(const PointCloud& cloud, const std::vector<Triple>& triples,
+                                  const Predicate& wanted) {
+  int tries_left = 200;
+  for (const Triple& triple : triples) {
+    if (!wanted(triple)) continue;
+    if (spans_space(cloud, triple)) return triple;
+    if (--tries_left == 0) break;
+  }
+  return std::nullopt;
+}
+
+std::vector<Basis> choose_bases(const PointCloud& cloud, const std::vector<LatticeVector>& vectors) {
+  std::vector<Triple> triples = triples_of(cloud, vectors);
+  std::ranges::stable_sort(triples, std::greater{}, &Triple::fitting);
+  const std::optional<Triple> fullest = first_valid(cloud, triples, [](const Triple&) { return true; });
+  if (!fullest) return {};
+  std::ranges::stable_sort(triples, {}, &Triple::volume);
+  const auto is_as_full = [&](const Triple& triple) { return triple.fitting >= 0.9 * fullest->fitting; };
+  const std::optional<Basis> full =
+      primitive_basis(cloud, first_valid(cloud, triples, is_as_full).value_or(*fullest).axes);
+  if (!full) return {};
+
+  const std::optional<Triple> part = first_valid(cloud, triples, [&](const Triple& triple) {
+    return 1.8 * triple.volume < determinant(full->axes) && triple.fitting > 0.35 * full->fitting &&
+           triple.least_order > 0.3 * fullest->least_order && stands_out(cloud, triple.least_order);
+  });
+  const std::optional<Basis> small = part ? primitive_basis(cloud, part->axes) : std::nullopt;
+  return small ? std::vector{*small, *full} : std::vector{*full};
+}
+
+// Of the plane of the two shortest vectors that stand out.
+std::optional<Vec3> normal_of_plane(std::vector<LatticeVector> vectors) {
   std::erase_if(vectors, [best = vectors[0].order](const LatticeVector& vector) { return vector.order < 0.7 * best; });
   std::ranges::stable_sort(vectors, {}, [](const LatticeVector& vector) { return length(vector.vector); });
   for (const LatticeVector& second : vectors) {
     const Vec3 normal = cross(unit(vectors[0].vector), unit(second.vector));
-    if (length(normal) > 0.3) return SearchCap{unit(normal), 0.25};
+    if (length(normal) > 0.3) return unit(normal);
   }
   return std::nullopt;
+}
+
+// An axis that is too long for the hemisphere lies near the normal of the other two. A slab of the points,
+// squeezed within its plane, has a smaller reach, and so brings three times the length within the FFT's range.
+std::vector<LatticeVector> long_vectors_near(Vec3 normal, VectorSearch& search, const PointCloud& cloud) {
+  constexpr double squeeze = 0.25, cap_angle = 0.7;
+  const auto squeezed = [&](Vec3 v) { return squeeze * v + (1 - squeeze) * dot(v, normal) * normal; };
+  std::vector<Vec3> slab;
+  for (const Vec3& point : cloud.points()) {
+    if (std::fabs(dot(point, normal)) < squeeze * cloud.reach()) slab.push_back(squeezed(point));
+  }
+  std::vector<LatticeVector> vectors = search.find(PointCloud(slab), {normal, cap_angle});
+  vectors.resize(std::min<std::size_t>(vectors.size(), 20));
+  for (LatticeVector& found : vectors) found = cloud.climb(squeezed(found.vector));
+  return vectors;
 }
 
 }  // namespace
@@ -102,46 +165,20 @@ bool Basis::fits(Vec3 point) const {
   return is_near_whole(index.x) && is_near_whole(index.y) && is_near_whole(index.z);
 }
 
-std::optional<Basis> choose_basis(const PointCloud& cloud, const std::vector<LatticeVector>& vectors) {
-  constexpr std::size_t most_tries = 200;
-  std::vector<Triple> triples = triples_of(cloud, vectors);
-  const auto first_valid = [&]() -> std::optional<Triple> {
-    for (std::size_t i = 0; i < std::min(triples.size(), most_tries); ++i) {
-      if (spans_space(cloud, triples[i])) return triples[i];
-    }
-    return std::nullopt;
-  };
-  std::ranges::stable_sort(triples, std::greater{}, &Triple::fitting);
-  const std::optional<Triple> fullest = first_valid();
-  if (!fullest) return std::nullopt;
-  std::erase_if(triples, [&](const Triple& triple) { return triple.fitting < 0.9 * fullest->fitting; });
-  std::ranges::stable_sort(triples, {}, &Triple::volume);
-  const Mat3 chosen = first_valid().value_or(*fullest).axes;
-
-  Basis basis = Basis::fitted(cloud, reducing_change(chosen) * chosen);
-  for (int round = 0; round < 6; ++round) {
-    const std::optional<Mat3> smaller = smaller_cell(cloud, basis.axes);
-    if (!smaller) break;
-    basis = Basis::fitted(cloud, *smaller);
-  }
-  if (!(determinant(basis.axes) > 0)) return std::nullopt;
-  return basis;
-}
-
-std::optional<Basis> find_basis(VectorSearch& search, const PointCloud& cloud) {
+std::vector<Basis> find_bases(VectorSearch& search, const PointCloud& cloud) {
   std::vector<LatticeVector> vectors = search.find(cloud);
-  const std::optional<Basis> basis = choose_basis(cloud, vectors);
-  if (vectors.empty()) return basis;
+  if (vectors.empty()) return {};
+  const std::vector<Basis> bases = choose_bases(cloud, vectors);
   // The order of the best vector is about the share of the points that belong to its lattice.
   const double expected = vectors[0].order * static_cast<double>(cloud.points().size());
-  const bool stands_out = vectors[0].order * expected > 40;
-  const std::optional<SearchCap> cap = cap_for_third_axis(vectors);
-  if (!stands_out || !cap || (basis && basis->fitting > 0.7 * expected)) return basis;
+  const int fitting = bases.empty() ? 0 : bases.back().fitting;
+  const std::optional<Vec3> normal = normal_of_plane(vectors);
+  if (!stands_out(cloud, vectors[0].order) || !normal || fitting > 0.7 * expected) return bases;
 
   vectors.resize(std::min<std::size_t>(vectors.size(), 20));
-  for (const LatticeVector& vector : search.find(cloud, *cap)) vectors.push_back(vector);
-  const std::optional<Basis> second = choose_basis(cloud, vectors);
-  return !basis || (second && second->fitting > basis->fitting) ? second : basis;
+  for (const LatticeVector& vector : long_vectors_near(*normal, search, cloud)) vectors.push_back(vector);
+  const std::vector<Basis> longer = choose_bases(cloud, vectors);
+  return !longer.empty() && longer.back().fitting > 1.2 * fitting ? longer : bases;
 }
 
 }  // namespace friedel::indexing

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "indexing/search/vector_search.h"
@@ -18,10 +17,8 @@ struct Basis {
   bool fits(Vec3 point) const;
 };
 
-/// The reduced primitive cell that explains most points, made from three of the vectors.
-std::optional<Basis> choose_basis(const PointCloud& cloud, const std::vector<LatticeVector>& vectors);
-
-/// Searches the hemisphere and, if that gives only a plane of vectors, a finer cap around the plane's normal.
-std::optional<Basis> find_basis(VectorSearch& search, const PointCloud& cloud);
+/// Reduced primitive cells, made from the vectors that a search finds. The last explains most points. A much
+/// smaller one may come before it, since a large cell can be common to two crystals.
+std::vector<Basis> find_bases(VectorSearch& search, const PointCloud& cloud);
 
 }  // namespace friedel::indexing

@@ -1,42 +1,14 @@
-#include "indexing/lattice_checks.h"
+#include "indexing/cell_volume_check.h"
 
 #include <algorithm>
 #include <functional>
 
 #include "indexing/assignment.h"
 #include "indexing/lattice.h"
-#include "indexing/refinement/refine.h"
 #include "indexing/spot_sample.h"
 
 namespace friedel::indexing {
 namespace {
-
-Miller shifted(const Miller& hkl, const Miller& shift) {
-  return {hkl[0] + shift[0], hkl[1] + shift[1], hkl[2] + shift[2]};
-}
-
-struct Origin {
-  Miller shift;
-  double chi_squared;
-};
-
-// The whole numbers near a refined offset, the likeliest first.
-std::vector<Origin> origins_near(Vec3 offset, const SquareMatrix& covariance) {
-  Mat3 spread;
-  for (int i = 0; i < 9; ++i) spread[i / 3][i % 3] = covariance(i / 3, i % 3);
-  const Mat3 precision = inverse(spread);
-  std::vector<Origin> origins;
-  const auto add = [&](const Miller& shift) {
-    origins.push_back({shift, dot(to_vec3(shift) - offset, precision * (to_vec3(shift) - offset))});
-  };
-  add({});
-  for (int code = 0; code < 125; ++code) {
-    const Miller shift = shifted(nearest_index(offset), {code % 5 - 2, code / 5 % 5 - 2, code / 25 - 2});
-    if (shift != Miller{}) add(shift);
-  }
-  std::ranges::stable_sort(origins, {}, &Origin::chi_squared);
-  return origins;
-}
 
 std::optional<Mat3> change_to_smaller_cell(const Observations& explained) {
   // The limit is loose, because change_to_larger_cell restores a class that is weak but present.
@@ -68,45 +40,38 @@ bool is_multiple_of(const Miller& hkl, const IndexRule& rule) {
 }
 
 // Chance, and the beam's harmonics, fill all classes of fractional indices alike. A larger cell fills only its own.
-std::optional<Mat3> change_to_larger_cell(const GeometryModel& model, const Observations& left_over, double explained) {
+std::optional<Mat3> change_to_larger_cell(const GeometryModel& model, const ErrorModel& errors,
+                                          const Observations& left_over, double explained) {
   const double needed = 8 + 0.02 * explained;
   if (static_cast<double>(left_over.size()) < needed) return std::nullopt;
   for (const int prime : {2, 3}) {
     GeometryModel finer = model;
     finer.reindex(prime * Mat3::identity());
-    const Observations found = those_with(explain_all(predictors_of(finer), left_over), is_indexed);
+    const std::vector<Predictor> predictors = predictors_of(finer);
+    const Observations near = those_with(explain_all(predictors, left_over), is_indexed);
+    const Observations exact = those_with(near, [&](const Observation& seen) {
+      const Prediction prediction = *predictors[seen.sweep].predict(seen);
+      return squared_deviation(prediction.residual, errors.variances(seen, prediction)) < 12;
+    });
+    const auto members = [](const Observations& found, const IndexRule& rule) {
+      return static_cast<double>(
+          std::ranges::count_if(found, [&](const Observation& seen) { return is_multiple_of(seen.hkl, rule); }));
+    };
     const std::vector<IndexRule> classes = index_rules(prime);
     std::vector<double> counts;
-    for (const IndexRule& rule : classes) {
-      counts.push_back(static_cast<double>(
-          std::ranges::count_if(found, [&](const Observation& seen) { return is_multiple_of(seen.hkl, rule); })));
-    }
+    for (const IndexRule& rule : classes) counts.push_back(members(exact, rule));
     const auto fullest = std::ranges::max_element(counts);
-    if (*fullest > needed + 3 * quantile(counts, 0.4))
-      return inverse(transpose(classes[fullest - counts.begin()].change()));
+    const IndexRule& rule = classes[fullest - counts.begin()];
+    // The spots of a second crystal, a little turned, pass through fractional places without gathering there.
+    const bool gathered = *fullest > 0.5 * members(near, rule);
+    if (gathered && *fullest > needed + 3 * quantile(counts, 0.4)) return inverse(transpose(rule.change()));
   }
   return std::nullopt;
 }
 
 }  // namespace
 
-bool correct_origin(GeometryModel& model, Observations& indexed) {
-  constexpr double clearly_better = 12;
-  GeometryModel free = model;
-  const std::optional<Refinement> refined = refine(free, indexed, {.origin = true}, 8);
-  if (!refined) return false;
-  const std::vector<Origin> origins = origins_near(three_from(free.shared, parameter::index_offset),
-                                                   refined->equations.covariance(parameter::index_offset, 3));
-  const Origin best = origins.front(), present = *std::ranges::find(origins, Miller{}, &Origin::shift);
-  if (!(present.chi_squared > 2 * best.chi_squared + clearly_better)) return false;
-
-  for (Observation& seen : indexed) seen.hkl = shifted(seen.hkl, best.shift);
-  std::fill_n(free.shared.begin() + parameter::index_offset, 3, 0.0);
-  model = std::move(free);
-  return true;
-}
-
-void correct_cell_volume(GeometryModel& model, const Observations& observations) {
+void correct_cell_volume(GeometryModel& model, const ErrorModel& errors, const Observations& observations) {
   constexpr int most_changes = 4;
   const Observations sample = without_ice(thinned(observations, 2500, 1));
   Observations tried = explain_all(predictors_of(model), sample);
@@ -122,7 +87,8 @@ void correct_cell_volume(GeometryModel& model, const Observations& observations)
   }
   for (int i = 0; i < most_changes; ++i) {
     const Observations left_over = those_with(tried, std::not_fn(is_indexed));
-    if (!apply(change_to_larger_cell(model, left_over, static_cast<double>(tried.size() - left_over.size())))) break;
+    if (!apply(change_to_larger_cell(model, errors, left_over, static_cast<double>(tried.size() - left_over.size()))))
+      break;
   }
 }
 
