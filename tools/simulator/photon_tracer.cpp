@@ -1,5 +1,7 @@
 #include "tools/simulator/photon_tracer.h"
 
+#include <algorithm>
+
 namespace friedel::simulator {
 namespace {
 
@@ -40,43 +42,64 @@ PhotonTracer::PhotonTracer(const Case& settings, const Experiment& experiment)
   }
 }
 
-void PhotonTracer::trace(const Passage& passage, std::vector<Photon>& photons) const {
-  const Vec3 normal = panel_.normal(), centre = passage.reciprocal;
-  const double mosaicity = math::radians(settings_.mosaicity), divergence = math::radians(settings_.divergence);
-  const double frames_per_radian = math::degrees(1) / settings_.width, wave_number = 1 / settings_.wavelength;
-  const double side = cross(axis_, centre).z < 0 ? -1 : 1;
-  Random random(passage.seed);
-  const auto deviates = [&](std::uint64_t bits) {
-    return Vec3{normal_deviates_[bits & 0xFFFF], normal_deviates_[bits >> 16 & 0xFFFF], normal_deviates_[bits >> 48]};
-  };
-  for (std::int64_t i = 0; i < passage.photons; ++i) {
-    const Vec3 turn = mosaicity * deviates(random.bits());
-    const Vec3 swing = cross(turn, centre);
-    const Vec3 point = centre + swing + 0.5 * cross(turn, swing) + block_size_spread * deviates(random.bits());
-    const Vec3 spread = deviates(random.bits());
-    const double own_wave_number = wave_number * (1 + settings_.bandwidth * spread.z);
-    const Vec3 s0 = own_wave_number * unit({divergence * spread.x, divergence * spread.y, -1});
+inline Vec3 PhotonTracer::deviates(std::uint64_t bits) const {
+  return {normal_deviates_[bits & 0xFFFF], normal_deviates_[bits >> 16 & 0xFFFF], normal_deviates_[bits >> 48]};
+}
 
-    // The further turn that brings the point onto this photon's sphere solves a cos + b sin = c.
+void PhotonTracer::draw(Vec3 centre, Random& random, std::span<Flight> flights) const {
+  const double mosaicity = math::radians(settings_.mosaicity), divergence = math::radians(settings_.divergence);
+  const double wave_number = 1 / settings_.wavelength;
+  for (Flight& flight : flights) {
+    const Vec3 turn = mosaicity * deviates(random.bits()), swing = cross(turn, centre);
+    flight.point = centre + swing + 0.5 * cross(turn, swing) + block_size_spread * deviates(random.bits());
+    const Vec3 spread = deviates(random.bits());
+    const double x = divergence * spread.x, y = divergence * spread.y;
+    flight.wave = wave_number * (1 + settings_.bandwidth * spread.z) * Vec3{x, y, (x * x + y * y) / 2 - 1};
+    const std::uint64_t bits = random.bits();
+    flight.source = settings_.crystal_mm * deviates(bits);
+    flight.free_path = free_paths_[bits >> 32 & 0xFFFF];
+  }
+}
+
+/// The further turn that brings a point onto its photon's sphere solves a cos + b sin = c.
+void PhotonTracer::diffract(const Passage& passage, std::span<Flight> flights) const {
+  const double side = cross(axis_, passage.reciprocal).z < 0 ? -1 : 1;
+  const double frames_per_radian = math::degrees(1) / settings_.width;
+  for (Flight& flight : flights) {
+    const Vec3 point = flight.point, s0 = flight.wave;
     const Vec3 along = dot(point, axis_) * axis_, across = point - along, ahead = cross(axis_, point);
     const double a = dot(s0, across), b = dot(s0, ahead), c = -dot(point, point) / 2 - dot(s0, along);
-    const double norm = a * a + b * b;
-    if (norm <= c * c) continue;
-    const double root = side * std::sqrt(norm - c * c);
-    const double cosine = (a * c - b * root) / norm, sine = (b * c + a * root) / norm;
-    const double z = passage.z + frames_per_radian * small_arcsine(sine);
-    if (cosine < 0.966 || z < passage.first_frame || z >= settings_.frames) continue;
+    const double norm = a * a + b * b, root = side * std::sqrt(std::max(norm - c * c, 0.0)), inverse = 1 / norm;
+    const double cosine = (a * c - b * root) * inverse, sine = (b * c + a * root) * inverse;
+    flight.z = root != 0 && cosine > 0.966 ? passage.z + frames_per_radian * small_arcsine(sine) : -1;
+    flight.wave = s0 + along + cosine * across + sine * ahead;
+  }
+}
 
-    const Vec3 ray = (s0 + along + cosine * across + sine * ahead) / own_wave_number;
-    const std::uint64_t bits = random.bits();
-    const Vec3 source = settings_.crystal_mm * deviates(bits);
-    const double steepness = dot(ray, normal), in_sensor = free_paths_[bits >> 32 & 0xFFFF];
-    if (steepness <= 0 || in_sensor * steepness >= thickness_) continue;
-    const double path = dot(panel_.origin - source, normal) / steepness + in_sensor;
-    const PixelPosition pixel = panel_.pixel_position(source + path * ray);
-    if (!panel_.contains(pixel)) continue;
-    photons.push_back({static_cast<std::int32_t>(z),
+void PhotonTracer::detect(const Passage& passage, std::span<const Flight> flights, std::vector<Photon>& photons) const {
+  const Vec3 normal = panel_.normal();
+  const Vec3 to_x = panel_.fast / panel_.pixel_width, to_y = panel_.slow / panel_.pixel_height;
+  for (const Flight& flight : flights) {
+    const double steepness = dot(flight.wave, normal), in_sensor = flight.free_path * settings_.wavelength;
+    const double path = dot(panel_.origin - flight.source, normal) / steepness + in_sensor;
+    const Vec3 hit = flight.source + path * flight.wave - panel_.origin;
+    const PixelPosition pixel{dot(hit, to_x), dot(hit, to_y)};
+    const bool absorbed = steepness > 0 && in_sensor * steepness < thickness_ && panel_.contains(pixel);
+    if (!absorbed || flight.z < passage.first_frame || flight.z >= settings_.frames) continue;
+    photons.push_back({static_cast<std::int32_t>(flight.z),
                        static_cast<std::uint32_t>(pixel.y) * panel_.width + static_cast<std::uint32_t>(pixel.x)});
+  }
+}
+
+// In short loops over a batch, the processor overlaps the long chains of arithmetic of several photons.
+void PhotonTracer::trace(const Passage& passage, std::vector<Photon>& photons) const {
+  Random random(passage.seed);
+  std::array<Flight, 32> batch;
+  for (std::int64_t left = passage.photons; left > 0; left -= std::ssize(batch)) {
+    const std::span flights = std::span(batch).first(std::min(left, std::ssize(batch)));
+    draw(passage.reciprocal, random, flights);
+    diffract(passage, flights);
+    detect(passage, flights, photons);
   }
 }
 

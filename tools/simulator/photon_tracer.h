@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "tools/simulator/passages.h"
@@ -22,6 +23,19 @@ class PhotonTracer {
   void trace(const Passage& passage, std::vector<Photon>& photons) const;
 
  private:
+  struct Flight {
+    Vec3 point;  ///< Its block's reciprocal lattice point
+    Vec3 wave;   ///< The incident wave vector, and then the diffracted one
+    Vec3 source;
+    double free_path = 0;
+    double z = 0;  ///< Negative if it never diffracts
+  };
+
+  Vec3 deviates(std::uint64_t bits) const;
+  void draw(Vec3 centre, Random& random, std::span<Flight> flights) const;
+  void diffract(const Passage& passage, std::span<Flight> flights) const;
+  void detect(const Passage& passage, std::span<const Flight> flights, std::vector<Photon>& photons) const;
+
   Case settings_;
   Panel panel_;
   double thickness_;
