@@ -1,27 +1,27 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <span>
 #include <string>
 
+#include "common/large_array.h"
+
 namespace friedel {
 
-/// Bytes that start uninitialised, so that the threads which fill them also share the page faults.
+/// Bytes that are filled as rows of some type.
 class Buffer {
  public:
   Buffer() = default;
-  explicit Buffer(std::size_t size) : bytes_(std::make_unique_for_overwrite<std::byte[]>(size)), size_(size) {}
+  explicit Buffer(std::size_t size) : bytes_(size) {}
 
-  std::span<const std::byte> bytes() const { return {bytes_.get(), size_}; }
+  std::span<const std::byte> bytes() const { return bytes_.span(); }
   template <class T>
   std::span<T> as() {
-    return {reinterpret_cast<T*>(bytes_.get()), size_ / sizeof(T)};
+    return {reinterpret_cast<T*>(bytes_.data()), bytes_.size() / sizeof(T)};
   }
 
  private:
-  std::unique_ptr<std::byte[]> bytes_;
-  std::size_t size_ = 0;
+  LargeArray<std::byte> bytes_;
 };
 
 /// A whole file in memory. A reflection file's rows are the body, and its md5 is the body's.

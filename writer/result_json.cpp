@@ -112,7 +112,7 @@ void describe(Object& add, const ConditionScore& x) {
   add("forbidden_i_over_sigma", x.forbidden_i_over_sigma)("allowed_i_over_sigma", x.allowed_i_over_sigma);
   add("accepted", x.accepted);
 }
-void describe(Object& add, const SpaceGroupAlternative& x) { add("space_group", x.space_group)("reason", x.reason); }
+void describe(Object& add, const SpaceGroupAlternative& x) { add("space_group", x.space_group)("reason", x.reason)("probability", x.probability); }
 void describe(Object& add, const SymmetryReport& x) {
   add("source", x.source)("lattice", x.lattice)("laue_group", x.laue_group)("laue_probability", x.laue_probability);
   add("space_group_probability", x.space_group_probability)("alternatives", x.alternatives);
@@ -134,7 +134,7 @@ void describe(Object& add, const TwinLaw& x) {
 }
 void describe(Object& add, const Twinning& x) {
   add("suspected", x.suspected)("fraction", x.fraction)("mean_l", x.mean_l)("mean_l_squared", x.mean_l_squared);
-  add("pairs", x.pairs)("second_moment", x.second_moment)("laws", x.laws);
+  add("pairs", x.pairs)("centric", x.centric)("second_moment", x.second_moment)("laws", x.laws);
 }
 void describe(Object& add, const PseudoTranslation& x) {
   add("significant", x.significant)("vector", x.vector)("length", x.length)("height", x.height);

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pipeline/resources.h"
+#include "scaling/reduce.h"
+#include "writer/run_report.h"
+
+namespace friedel {
+
+struct MergeResult {
+  Reduction reduction;
+  RunReport report;
+};
+
+/// From files of integrated intensities to merged ones.
+MergeResult merge_files(const std::vector<std::string>& paths, const ReductionOptions& options,
+                        const Resources& resources, StageClock& clock);
+
+}  // namespace friedel

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "common/model/unmerged_data.h"
+#include "common/warning.h"
+
+/// What the readers of reflection files share. All but read_content throw CorruptDataError.
+namespace friedel::reflections {
+
+/// The whole file, decompressed. Throws FileError at once if it does not start as an MTZ or XDS file does.
+std::string read_content(const std::string& path);
+
+inline bool is_mtz(std::string_view content) { return content.starts_with("MTZ "); }
+
+/// Assumptions go to `notes`.
+UnmergedData parse_unmerged_mtz(std::string_view content, std::vector<std::string>& notes);
+UnmergedData parse_xds(std::string_view content, std::vector<std::string>& notes);
+
+/// An index from a file's number.
+int checked_index(double value);
+Cell checked_cell(const Cell& cell);
+
+/// Where a file gives no angles. It only sets how fast the scale may vary from frame to frame.
+inline constexpr double assumed_frame_width = 0.5;
+
+}  // namespace friedel::reflections

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "common/model/cell.h"
+
+namespace friedel {
+
+struct MergedMtz {
+  /// A value and its sigma. Both are NaN where the file has no value; the sigma is 0 where it has none.
+  using Intensity = std::array<float, 2>;
+
+  struct Row {
+    Miller hkl{};  ///< In the CCP4 asymmetric unit
+    Intensity mean{}, plus{}, minus{};
+    int free_flag = -1;  ///< As the file gives it; -1 where it gives none
+    bool centric = false;
+  };
+
+  Cell cell;
+  std::string space_group;
+  double wavelength = 0;
+  std::vector<Row> rows;  ///< Sorted by index, each index once, without the systematic absences
+};
+
+/// Takes intensities, or else squares amplitudes. Throws FileError.
+MergedMtz read_merged_mtz(const std::string& path);
+
+}  // namespace friedel

@@ -1,0 +1,42 @@
+#include <fmt/format.h>
+
+#include <memory>
+
+#include "pipeline/merge_job.h"
+#include "tools/command.h"
+#include "tools/reduction_options.h"
+#include "tools/resource_options.h"
+
+namespace friedel {
+namespace {
+
+struct Arguments {
+  std::vector<std::string> inputs;
+  ReductionArguments reduction;
+  ResourceOptions resources;
+};
+
+int run(Arguments& arguments) {
+  const Resources resources(arguments.resources);
+  prepare_reduction(arguments.reduction, arguments.inputs);
+  StageClock clock;
+  const MergeResult result = merge_files(arguments.inputs, arguments.reduction.reduction, resources, clock);
+  const WrittenResults written = write_results(arguments.reduction.output, result.reduction, result.report, clock);
+  fmt::print("{}", format_results(result.reduction, result.report, written));
+  return 0;
+}
+
+std::function<int()> define(Command& command) {
+  const auto arguments = std::make_shared<Arguments>();
+  command.inputs("UNMERGED", arguments->inputs,
+                 "Unmerged MTZ, XDS_ASCII.HKL or INTEGRATE.HKL files, perhaps compressed");
+  add_reduction_options(command, arguments->reduction);
+  add_resource_options(command, arguments->resources);
+  return [arguments] { return run(*arguments); };
+}
+
+const CommandRegistration registration(30, "merge", "Find the symmetry of integrated intensities, scale and merge them",
+                                       define);
+
+}  // namespace
+}  // namespace friedel

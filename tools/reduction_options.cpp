@@ -1,0 +1,65 @@
+#include "tools/reduction_options.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "common/errors.h"
+#include "pipeline/merged_file.h"
+#include "tools/arguments.h"
+
+namespace friedel {
+namespace {
+
+void choose_outputs(OutputOptions& options, const std::string& list) {
+  std::string name;
+  for (const char letter : list + ",") {
+    if (letter != ',' && letter != ' ') {
+      name += static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+      continue;
+    }
+    if (name == "cif") {
+      options.cif = true;
+    } else if (name == "xds") {
+      options.xds = true;
+    } else if (!name.empty()) {
+      throw UsageError(fmt::format("'{}' is not an output of this release. Choose from cif and xds.", name));
+    }
+    name.clear();
+  }
+}
+
+}  // namespace
+
+void add_reduction_options(Command& command, ReductionArguments& arguments) {
+  ReductionOptions& options = arguments.reduction;
+  command.option("-o,--output", "PREFIX", "Where results go: PREFIX.mtz and so on; ./friedel by default",
+                 arguments.output.prefix);
+  command.option("--write", "LIST", "Further outputs: cif, xds",
+                 [&](const std::string& text) { choose_outputs(arguments.output, text); });
+  command.option("--space-group", "NAME", "A name or a number, in place of the one that would be determined",
+                 [&](const std::string& text) { options.space_group = space_group_name(text); });
+  command.option("--cell", "A,B,C,ALPHA,BETA,GAMMA", "The known cell, in Å and degrees",
+                 [&](const std::string& text) { options.cell = parse_cell(text); });
+  command.option("--d-min", "D", "The high-resolution limit in Å, in place of the one from CC1/2",
+                 [&](const std::string& text) { options.d_min = parse_positive(text); });
+  command.option("--d-max", "D", "The low-resolution limit in Å",
+                 [&](const std::string& text) { options.d_max = parse_positive(text); });
+  command.option("--reference", "MTZ", "Merged data whose space group, indexing and free set to take",
+                 arguments.reference_file);
+}
+
+void prepare_reduction(ReductionArguments& arguments, std::vector<std::string> inputs) {
+  ReductionOptions& options = arguments.reduction;
+  if (options.d_min && options.d_max && *options.d_min >= *options.d_max) {
+    throw UsageError(fmt::format("--d-min {} must be smaller than --d-max {}", *options.d_min, *options.d_max));
+  }
+  if (!arguments.reference_file.empty()) {
+    options.reference = read_merged_data(arguments.reference_file);
+    inputs.push_back(arguments.reference_file);
+  }
+  check_outputs(arguments.output, inputs);
+}
+
+}  // namespace friedel
