@@ -3,7 +3,6 @@
 #include "tools/arguments.h"
 
 namespace friedel {
-namespace {
 
 DeviceChoice parse_device(const std::string& text) {
   if (text == "auto") return DeviceChoice::automatic;
@@ -12,8 +11,6 @@ DeviceChoice parse_device(const std::string& text) {
   throw UsageError("expected auto, cpu or gpu, not \"" + text + "\"");
 }
 
-}  // namespace
-
 void add_resource_options(Command& command, ResourceOptions& options) {
   command.option("--device", "auto|cpu|gpu", "Where to compute; gpu fails where there is none",
                  [&options](const std::string& text) { options.device = parse_device(text); });
@@ -21,6 +18,17 @@ void add_resource_options(Command& command, ResourceOptions& options) {
                  [&options](const std::string& text) { options.workers = parse_integer(text, 1, 1024); });
   command.option("--memory", "SIZE", "Memory for frames, such as 8G: on each GPU, or on the host without one",
                  [&options](const std::string& text) { options.memory = parse_size(text); });
+}
+
+std::vector<std::string> resource_arguments(const ResourceOptions& options) {
+  const DeviceChoice device = options.device;
+  std::vector<std::string> words{"--device", device == DeviceChoice::cpu   ? "cpu"
+                                             : device == DeviceChoice::gpu ? "gpu"
+                                                                           : "auto"};
+  if (options.workers) words.insert(words.end(), {"--workers", std::to_string(*options.workers)});
+  if (options.memory)
+    words.insert(words.end(), {"--memory", std::to_string(static_cast<double>(*options.memory) / (1 << 30)) + "G"});
+  return words;
 }
 
 }  // namespace friedel

@@ -8,4 +8,9 @@ namespace friedel {
 /// --device, --workers and --memory.
 void add_resource_options(Command& command, ResourceOptions& options);
 
+DeviceChoice parse_device(const std::string& text);
+
+/// The same options as a command line, for a child process.
+std::vector<std::string> resource_arguments(const ResourceOptions& options);
+
 }  // namespace friedel

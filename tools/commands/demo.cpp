@@ -1,0 +1,65 @@
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <memory>
+
+#include "common/log.h"
+#include "pipeline/merged_file.h"
+#include "tools/command.h"
+#include "tools/regression/agreement.h"
+#include "tools/regression/child_process.h"
+#include "tools/resource_options.h"
+#include "tools/simulator/simulate.h"
+
+namespace friedel {
+namespace {
+
+struct Arguments {
+  std::string folder = "friedel-demo";
+  ResourceOptions resources;
+};
+
+/// A crystal like lysozyme's, with two selenium atoms.
+simulator::Case demo_case() {
+  return {.space_group = "P 43 21 2",
+          .cell = {79.1, 79.1, 37.9, 90, 90, 90},
+          .d_min = 2,
+          .photons = 1000,
+          .wilson_b = 22,
+          .width = 0.5,
+          .frames = 180,
+          .detector = "1024x1024",
+          .distance = 160,
+          .background = 0.5};
+}
+
+int run(const Arguments& arguments) {
+  const simulator::Case settings = demo_case();
+  const std::filesystem::path folder = arguments.folder.starts_with('-') ? "./" + arguments.folder : arguments.folder;
+  log::info(fmt::format("Simulating {} frames of a small protein's crystal in {}", settings.frames, folder.string()));
+  const simulator::Simulation sweep = simulator::simulate(settings, folder);
+
+  const std::string prefix = folder / "result";
+  log::info(fmt::format("Running: friedel process {} -o {}", sweep.images, prefix));
+  std::vector<std::string> words = resource_arguments(arguments.resources);
+  words.insert(words.begin(), {"process", sweep.images, "-o", prefix});
+  if (const int status = run_child(words).status; status != 0) return status;
+
+  const Agreement agreement = compare_with_truth(read_merged_data(prefix + ".mtz"), sweep.truth, settings.d_min);
+  fmt::print("\n{}", agreement_text(agreement, sweep.truth, settings.d_min));
+  return agreement.same_laue_group ? 0 : 1;
+}
+
+std::function<int()> define(Command& command) {
+  const auto arguments = std::make_shared<Arguments>();
+  command.option("-o,--output", "FOLDER", "Gets the images and the results; ./friedel-demo by default",
+                 arguments->folder);
+  add_resource_options(command, arguments->resources);
+  return [arguments] { return run(*arguments); };
+}
+
+const CommandRegistration registration(80, "demo", "Simulate a small sweep, process it, and compare with the truth",
+                                       define);
+
+}  // namespace
+}  // namespace friedel

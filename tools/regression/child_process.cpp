@@ -1,0 +1,72 @@
+#include "tools/regression/child_process.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <filesystem>
+#include <fstream>
+#include <system_error>
+
+#include "common/errors.h"
+#include "common/stage.h"
+
+namespace friedel {
+namespace {
+
+/// Between fork and exec, so only system calls.
+[[noreturn]] void become(char* const* argv, int log, const std::string& working_folder) {
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  const bool logged = log < 0 || (dup2(log, STDOUT_FILENO) >= 0 && dup2(log, STDERR_FILENO) >= 0);
+  if (logged && (working_folder.empty() || chdir(working_folder.c_str()) == 0)) execv("/proc/self/exe", argv);
+  _exit(127);
+}
+
+std::string last_line_of(const std::string& path) {
+  std::ifstream file(path);
+  std::string last;
+  for (std::string line; std::getline(file, line);) {
+    if (!line.empty() && !line.starts_with("Run with --help")) last = line;
+  }
+  return last;
+}
+
+}  // namespace
+
+ChildRun run_child(const std::vector<std::string>& arguments, const ChildOptions& options) {
+  std::vector<std::string> words{"friedel"};
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  std::vector<char*> argv(words.size() + 1);
+  for (std::size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
+  const int log = options.log.empty() ? -1 : open(options.log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (log < 0 && !options.log.empty()) {
+    throw FileError(options.log, "cannot be written: " + std::generic_category().message(errno));
+  }
+
+  std::fflush(stdout);
+  const double began = elapsed_seconds();
+  // Unlike posix_spawn, fork does not charge the child with this process's earlier peak of memory.
+  const pid_t child = fork();
+  if (child == 0) become(argv.data(), log, options.working_folder);
+  const int failure = errno;
+  if (log >= 0) close(log);
+  if (child < 0) throw std::system_error(failure, std::generic_category(), "cannot start a process");
+  int status = 0;
+  rusage usage{};
+  while (wait4(child, &status, 0, &usage) < 0) {
+    if (errno != EINTR) throw std::system_error(errno, std::generic_category(), "cannot wait for a process");
+  }
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), elapsed_seconds() - began,
+          static_cast<std::size_t>(usage.ru_maxrss) * 1024, last_line_of(options.log)};
+}
+
+std::string absolute_path(const std::string& path) {
+  return std::filesystem::absolute(path.empty() ? "." : path).string();
+}
+
+}  // namespace friedel

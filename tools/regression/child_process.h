@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace friedel {
+
+struct ChildOptions {
+  std::string log;             ///< Takes both output streams. If empty, the child shares ours
+  std::string working_folder;  ///< If empty, ours
+};
+
+struct ChildRun {
+  int status = 0;  ///< 128 + the signal, if one ended it
+  double seconds = 0;
+  std::size_t peak_memory = 0;  ///< Resident bytes
+  std::string last_line;        ///< Of the log
+};
+
+/// Runs this program again and waits for it: what is timed or compared is then exactly what a user runs.
+ChildRun run_child(const std::vector<std::string>& arguments, const ChildOptions& options = {});
+
+/// A path that no command line takes for an option, and that holds in any working folder.
+std::string absolute_path(const std::string& path);
+
+}  // namespace friedel

@@ -1,0 +1,56 @@
+#include "tools/regression/outcome.h"
+
+#include "tools/regression/json_file.h"
+
+namespace friedel {
+namespace {
+
+ReflectionMd5s md5_of(const Json& json) { return {json.at("hkl"), json.at("mtz"), json.at("unmerged_mtz")}; }
+
+ResultFile interpret_result(const Json& json) {
+  const Json& overall = json.at("statistics").at("overall");
+  ResultFile result{{md5_of(json.at("md5"))}, json.at("device"), json.at("d_min"), overall.at("observations")};
+  for (const Json& stage : json.at("digests"))
+    result.outcome.digests.emplace_back(stage.at("stage"), stage.at("digest"));
+  for (const auto& [stage, seconds] : json.at("timings").items()) result.timings.emplace_back(stage, seconds);
+  auto& figures = result.outcome.figures;
+  figures.emplace_back("space_group", json.at("space_group"));
+  constexpr std::array cell_names{"a", "b", "c", "alpha", "beta", "gamma"};
+  for (std::size_t i = 0; i < cell_names.size(); ++i) figures.emplace_back(cell_names[i], json.at("cell").at(i).dump());
+  figures.emplace_back("d_min", json.at("d_min").dump());
+  for (const char* key :
+       {"observations", "unique", "completeness", "i_over_sigma", "r_meas", "r_pim", "cc_half", "cc_anomalous"}) {
+    figures.emplace_back(key, overall.at(key).dump());
+  }
+  return result;
+}
+
+}  // namespace
+
+ResultFile read_result_file(const std::string& path) { return read_json_file(path, interpret_result); }
+
+Record read_record(const std::string& path) {
+  return read_json_file(path, [](const Json& json) {
+    Record record;
+    for (const auto& [name, entry] : json.at("cases").items()) {
+      Outcome& outcome = record[name] = {md5_of(entry.at("md5"))};
+      for (const auto& [stage, digest] : entry.at("digests").items()) outcome.digests.emplace_back(stage, digest);
+      for (const auto& [key, text] : entry.at("figures").items()) outcome.figures.emplace_back(key, text);
+    }
+    return record;
+  });
+}
+
+std::string record_json(const Record& record) {
+  Json json{{"format_version", 1}, {"cases", Json::object()}};
+  for (const auto& [name, outcome] : record) {
+    const auto object_of = [](const auto& pairs) { return Json(Json::object_t(pairs.begin(), pairs.end())); };
+    const ReflectionMd5s& md5 = outcome.md5;
+    json["cases"][name] = {{"md5", {{"hkl", md5.hkl}, {"mtz", md5.mtz}, {"unmerged_mtz", md5.unmerged_mtz}}},
+                           {"digests", object_of(outcome.digests)},
+                           {"figures", object_of(outcome.figures)}};
+  }
+  return json.dump(2) + "\n";
+}
+
+}  // namespace friedel
