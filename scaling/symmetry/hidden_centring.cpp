@@ -1,24 +1,30 @@
 #include "scaling/symmetry/hidden_centring.h"
 
 #include <algorithm>
+#include <climits>
 
 #include "scaling/symmetry/sample.h"
 
 namespace friedel::symmetry {
 namespace {
 
-/// Whether the reflections whose product with `vector` is no multiple of `modulus` are all noise, beside strong others.
+/// Whether the reflections whose product with `vector` is no multiple of `modulus` are all noise beside strong others,
+/// or are not listed at all.
 bool is_lattice_vector(const std::vector<IntensityPoint>& points, const Miller& vector, int modulus) {
   double counts[2] = {}, signals[2] = {};
+  int lowest = INT_MAX, highest = INT_MIN;
   for (const IntensityPoint& point : points) {
-    const bool forbidden =
-        (point.hkl[0] * vector[0] + point.hkl[1] * vector[1] + point.hkl[2] * vector[2]) % modulus != 0;
+    const int layer = point.hkl[0] * vector[0] + point.hkl[1] * vector[1] + point.hkl[2] * vector[2];
+    const bool forbidden = layer % modulus != 0;
     counts[forbidden] += 1;
     signals[forbidden] += std::clamp(point.value / point.sigma, -5.0F, forbidden ? 5.0F : 50.0F);
+    lowest = std::min(lowest, layer), highest = std::max(highest, layer);
   }
-  if (std::min(counts[0], counts[1]) < 50) return false;
+  if (counts[0] < 50) return false;
+  // A narrow sweep may meet only one or two layers.
+  if (counts[1] == 0) return highest - lowest >= 2 * modulus;
   const double allowed = signals[0] / counts[0], forbidden = signals[1] / counts[1];
-  return allowed > 3 && forbidden < std::min(0.5, allowed / 20);
+  return counts[1] >= 50 && allowed > 3 && forbidden < std::min(0.5, allowed / 20);
 }
 
 /// To the cell that has `vector` / `modulus` as an axis; empty if the intensities show no such vector.

@@ -40,10 +40,9 @@ Lattice find_lattice(const UnmergedData& data, const Request& request, Warnings&
     throw UsageError(fmt::format("{} does not fit the data, whose lattice is {}. Correct it or leave it out",
                                  request.cell_description(), describe(lattice)));
   if (const long ratio = std::lround(determinant(given.from_input) / determinant(lattice.from_input)); ratio > 1)
-    warnings.push_back(
-        {"cell_reduced", fmt::format("Only one reflection in {} has any intensity, so the others were dropped "
-                                     "and the lattice changed. Give --cell to keep the input's.",
-                                     ratio)});
+    warnings.push_back({"cell_reduced", fmt::format("Only one reflection in {} is present, so any others were dropped "
+                                                    "and the lattice changed. Give --cell to keep the input's.",
+                                                    ratio)});
   return lattice;
 }
 

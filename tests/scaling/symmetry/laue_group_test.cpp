@@ -248,6 +248,10 @@ TEST_CASE("Observations in a conventional setting keep their indices, and a miss
   determine_laue_group(data);
   CHECK(determine_laue_group(data).change_of_basis == Mat3::identity());
 
+  data.space_group = "P 1";
+  determine_laue_group(data);
+  CHECK(data.space_group == "C 2 2 2");
+
   const std::size_t on_lattice = data.observations.size();
   Random random(3);
   for (std::size_t i = 0; i < on_lattice; ++i) {
