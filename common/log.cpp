@@ -23,6 +23,12 @@ void set_level(Level level) {
                                             : spdlog::level::warn);
 }
 
+Level level() {
+  return logger().should_log(spdlog::level::debug)  ? Level::debug
+         : logger().should_log(spdlog::level::info) ? Level::info
+                                                    : Level::warning;
+}
+
 void debug(std::string_view line) { logger().debug("{}", line); }
 void info(std::string_view line) { logger().info("{}", line); }
 void warning(std::string_view line) { logger().warn("warning: {}", line); }

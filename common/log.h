@@ -8,6 +8,7 @@ namespace friedel::log {
 enum class Level { debug, info, warning };
 
 void set_level(Level level);
+Level level();
 void debug(std::string_view line);
 void info(std::string_view line);
 void warning(std::string_view line);

@@ -6,6 +6,7 @@
 
 #include "common/math/linear_algebra.h"
 #include "common/model/cell.h"
+#include "common/model/refined_cell.h"
 
 namespace friedel {
 
@@ -14,12 +15,6 @@ struct CellMeasurement {
   Mat3 basis;  ///< Columns a*, b*, c*, averaged over the scans
   /// Of a strain of reciprocal space in the basis's frame: xx, yy, zz, yz, xz, xy.
   SquareMatrix strain_covariance;
-};
-
-struct RefinedCell {
-  Cell cell;
-  /// Of a, b, c, alpha, beta and gamma; zero for what symmetry fixes. They take the wavelength as exact.
-  std::array<double, 6> uncertainties{};
 };
 
 /// The least-squares cell under the constraints of a space group, named as gemmi does. `change` times the indices

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/backend.h"
+#include "common/model/refined_cell.h"
 #include "common/model/unmerged_data.h"
 #include "common/stage.h"
 #include "common/warning.h"
@@ -16,11 +17,6 @@
 #include "scaling/symmetry/symmetry.h"
 
 namespace friedel {
-
-struct RefinedCell {
-  Cell cell;
-  std::array<double, 6> uncertainties{};  ///< Standard uncertainties; zero for what the lattice fixes
-};
 
 /// Refines the cell under its lattice's constraints. The new indices are `change_of_basis` times those of the
 /// input's first sweep. An empty result keeps the symmetrised cell.

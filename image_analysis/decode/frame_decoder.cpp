@@ -1,7 +1,6 @@
 #include "image_analysis/decode/frame_decoder.h"
 
 #include <algorithm>
-#include <set>
 
 #include "common/codec/codec.h"
 #include "common/large_array.h"
@@ -30,7 +29,7 @@ class CpuFrameDecoder final : public FrameDecoder {
     return {{codes_.data(), large_counts_.data(), input_.width, input_.height}, stride, first_frame, count};
   }
 
-  DecodeReport report() override { return {{corrupt_frames_.begin(), corrupt_frames_.end()}}; }
+  DecodeReport report() override { return report_; }
 
  private:
   void decode_one(int frame, const FrameTarget& target) {
@@ -46,8 +45,9 @@ class CpuFrameDecoder final : public FrameDecoder {
                                preprocess(input_.rules, piece, first, target);
                              });
       }
+      report_.missing_frames.insert(frame);
     } catch (const CorruptDataError&) {
-      corrupt_frames_.insert(frame);
+      report_.corrupt_frames.insert(frame);
     }
     std::fill_n(target.codes, input_.pixel_count(), pixel_code::masked);
   }
@@ -56,7 +56,7 @@ class CpuFrameDecoder final : public FrameDecoder {
   std::vector<std::byte> stored_;
   LargeArray<std::uint16_t> codes_;
   LargeArray<std::uint32_t> large_counts_;
-  std::set<int> corrupt_frames_;
+  DecodeReport report_;
 };
 
 }  // namespace

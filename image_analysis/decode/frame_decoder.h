@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <set>
 #include <utility>
-#include <vector>
 
 #include "common/backend.h"
 #include "common/table.h"
@@ -19,8 +19,8 @@ using MaskTable = Table<std::uint32_t>;
 
 /// What went other than planned, for all frames decoded so far.
 struct DecodeReport {
-  /// Ascending. These frames broke their format, and count as wholly masked.
-  std::vector<int> corrupt_frames;
+  /// Frames that broke their format, and frames with no data. Both count as wholly masked.
+  std::set<int> corrupt_frames, missing_frames;
   /// Whether a GPU's decoder had to leave an encoding to the CPU.
   bool decoded_on_host = false;
 };

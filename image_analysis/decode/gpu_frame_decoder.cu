@@ -3,7 +3,6 @@
 #include <deque>
 #include <map>
 #include <optional>
-#include <set>
 
 #include "common/codec/chunk_layout.h"
 #include "common/codec/codec.h"
@@ -64,14 +63,14 @@ class GpuFrameDecoder final : public FrameDecoder {
 
   DecodeReport report() override {
     collect_verdicts();
-    return {{corrupt_frames_.begin(), corrupt_frames_.end()}, decoded_on_host_};
+    return report_;
   }
 
  private:
   void collect_verdicts() {
     const auto* verdicts = reinterpret_cast<const std::uint32_t*>(verdict_copy_.acquire().data());
     for (int i = 0; i < pending_.count; ++i) {
-      if (verdicts[i] != 0) corrupt_frames_.insert(pending_.first_frame + i);
+      if (verdicts[i] != 0) report_.corrupt_frames.insert(pending_.first_frame + i);
     }
     pending_.count = 0;
   }
@@ -82,8 +81,9 @@ class GpuFrameDecoder final : public FrameDecoder {
     DecodeJob job;
     try {
       job = stage(frame);
+      if (job.encoding == Encoding::missing) report_.missing_frames.insert(frame);
     } catch (const CorruptDataError&) {
-      corrupt_frames_.insert(frame);
+      report_.corrupt_frames.insert(frame);
     }
     if (job.encoding == Encoding::missing) return job;
     const std::size_t size = aligned(job.stored_size) + (job.block_count + 1) * sizeof(std::uint32_t);
@@ -120,7 +120,7 @@ class GpuFrameDecoder final : public FrameDecoder {
     if (!has_kernel) {
       aside.resize(decoded_size);
       decode_frame(stored.encoding, bytes, pixel_bytes, aside);
-      decoded_on_host_ = true;
+      report_.decoded_on_host = true;
       stored = {Encoding::raw, decoded_size};
     }
     const auto offsets = std::as_bytes(std::span(layout.offsets));
@@ -166,8 +166,7 @@ class GpuFrameDecoder final : public FrameDecoder {
   cuda::DeviceBuffer<std::uint32_t> verdicts_{stream_, "the decoder's verdicts"};
   cuda::PinnedBuffer verdict_copy_{stream_, "the decoder's verdicts"};
   FrameBatch pending_;  // Whose verdicts are on their way
-  std::set<int> corrupt_frames_;
-  bool decoded_on_host_ = false;
+  DecodeReport report_;
 };
 
 }  // namespace

@@ -1,0 +1,77 @@
+#include "image_analysis/survey/background_image.h"
+
+#include <algorithm>
+
+#include "common/parallel.h"
+#include "image_analysis/survey/frame_accumulator.h"
+
+namespace friedel {
+namespace {
+
+constexpr int most_frames = 32;
+
+// Decodes the first usable frame from `begin` to before `end`.
+std::optional<FrameView> first_usable(FrameDecoder& decoder, int begin, int end) {
+  for (int frame = begin; frame < end; ++frame) {
+    const FrameBatch batch = decoder.decode(frame, 1);
+    const DecodeReport report = decoder.report();
+    if (!report.corrupt_frames.contains(frame) && !report.missing_frames.contains(frame)) return batch[0];
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+BackgroundImage accumulate_background(const Backend& backend, const DecodeInput& input, const Scan& scan) {
+  const int groups = std::min(scan.frame_count, most_survey_groups);
+  const int wanted = std::min(scan.frame_count, most_frames) / groups * groups;
+  const double degrees = scan.step * scan.frame_count;
+  BackgroundImage image{input.width, input.height, 0, groups};
+  image.free_of_spots = groups == most_survey_groups && (scan.step > 0 ? degrees >= 1 : wanted == most_frames);
+  const auto decoder = make_frame_decoder(backend, input);
+  const auto accumulator = make_frame_accumulator(backend, input.pixel_count(), groups);
+  const auto edge = [&](int part) { return static_cast<int>(std::int64_t{scan.frame_count} * part / wanted); };
+  for (int part = 0; part < wanted; ++part) {
+    if (const auto frame = first_usable(*decoder, edge(part), edge(part + 1))) {
+      // Taking turns keeps the groups alike when the beam fails, but in a narrow sweep puts a spot into several.
+      accumulator->add(*frame, degrees >= 60 || scan.step == 0 ? image.frames % groups : part * groups / wanted);
+      ++image.frames;
+    }
+  }
+  image.pixels = accumulator->fold();
+  return image;
+}
+
+BinnedImage::BinnedImage(const BackgroundImage& image, int bin_size)
+    : size(bin_size),
+      width((image.width + size - 1) / size),
+      height((image.height + size - 1) / size),
+      bins(index(0, height)) {
+  parallel_for(height, [&](std::size_t row) {
+    const int top = static_cast<int>(row) * size;
+    for (int y = top; y < std::min(top + size, image.height); ++y) {
+      for (int column = 0; column < width; ++column) {
+        Bin& bin = bins[row * width + column];
+        for (int x = column * size; x < std::min((column + 1) * size, image.width); ++x) {
+          const SurveyPixel& pixel = image.at(x, y);
+          bin.counts += pixel.is_valid() ? pixel.total : 0;
+          bin.pixels += pixel.is_valid() ? 1 : 0;
+        }
+      }
+    }
+  });
+}
+
+PixelView view_of(const Beam& beam, const Panel& panel, Vec3 panel_normal, PixelPosition pixel) {
+  const Vec3 position = panel.lab_position(pixel);
+  const double per_distance = 1 / length(position);
+  const Vec3 ray = per_distance * position;
+  const Vec3 in_plane = cross(beam.polarisation_normal, beam.direction);
+  const double polarisation = 1 - beam.polarisation_fraction * math::square(dot(ray, in_plane)) -
+                              (1 - beam.polarisation_fraction) * math::square(dot(ray, beam.polarisation_normal));
+  return {
+      static_cast<float>(length(ray - beam.direction) / beam.wavelength),
+      static_cast<float>(1e4 * per_distance * per_distance * dot(ray, panel_normal) * std::max(polarisation, 0.02))};
+}
+
+}  // namespace friedel

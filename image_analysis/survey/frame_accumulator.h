@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+
+#include "common/backend.h"
+#include "common/large_array.h"
+#include "image_analysis/survey/survey_pixel.h"
+
+namespace friedel {
+
+/// Sums frames, to show what is the same on all of them: background, shadows, rings and hot pixels.
+class FrameAccumulator {
+ public:
+  virtual ~FrameAccumulator() = default;
+
+  /// On a GPU this only queues the work. Each group should get as many frames as the others.
+  virtual void add(const FrameView& frame, int group) = 0;
+  virtual LargeArray<SurveyPixel> fold() = 0;
+};
+
+/// `groups` is from 1 to most_survey_groups.
+std::unique_ptr<FrameAccumulator> make_frame_accumulator(const Backend& backend, std::size_t pixel_count, int groups);
+std::unique_ptr<FrameAccumulator> make_gpu_frame_accumulator(const Backend& backend, std::size_t pixel_count,
+                                                             int groups);
+
+}  // namespace friedel

@@ -1,0 +1,151 @@
+#include "image_analysis/survey/shadows.h"
+
+#include <algorithm>
+
+#include "common/parallel.h"
+
+namespace friedel {
+namespace {
+
+constexpr std::size_t bins_in_task = 16384;
+
+// Large enough for a typical bin to hold about 30 counts.
+int choose_bin_size(const BackgroundImage& image) {
+  double counts = 0, pixels = 0;
+  for (std::size_t i = 0; i < image.pixels.size(); i += 101) {
+    if (!image.pixels[i].is_valid()) continue;
+    counts += std::min<int>(image.pixels[i].total, 20);
+    ++pixels;
+  }
+  return static_cast<int>(std::clamp(std::ceil(std::sqrt(30 * pixels / (counts + 1))), 4.0, 32.0));
+}
+
+float quantile(std::vector<float>& values, double share) {
+  if (values.empty()) return 0;
+  const auto chosen = values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
+  std::ranges::nth_element(values, chosen);
+  return *chosen;
+}
+
+// Bins by resolution, in rings about one bin wide.
+struct Rings {
+  Rings(const BinnedImage& binned, const Experiment& experiment) : of_bin(binned.bins.size()), response(of_bin.size()) {
+    const Detector& detector = experiment.detector;
+    const Panel& central = detector.panels[experiment.central_panel()];
+    width = std::max(binned.size * central.pixel_width / central.distance(), 1e-4) / experiment.beam.wavelength;
+    std::vector<Vec3> normals;
+    for (const Panel& panel : detector.panels) normals.push_back(panel.normal());
+    parallel_for(binned.height, [&](std::size_t y) {
+      for (int x = 0; x < binned.width; ++x) {
+        const PixelPosition centre{(x + 0.5) * binned.size, (static_cast<double>(y) + 0.5) * binned.size};
+        const int panel = normals.size() > 1 ? detector.panel_at(centre) : 0;
+        const PixelView view = view_of(experiment.beam, detector.panels[panel], normals[panel], centre);
+        const std::size_t bin = y * binned.width + x;
+        of_bin[bin] = static_cast<int>(view.inverse_d / width);
+        response[bin] = view.response * static_cast<float>(binned.bins[bin].pixels);
+      }
+    });
+    levels.resize(std::ranges::max(of_bin) + 1);
+    std::vector<std::vector<float>> members(levels.size());
+    for (std::size_t bin = 0; bin < of_bin.size(); ++bin) {
+      if (2 * static_cast<int>(binned.bins[bin].pixels) < binned.size * binned.size) continue;
+      members[of_bin[bin]].push_back(static_cast<float>(binned.bins[bin].counts) / response[bin]);
+    }
+    parallel_for(levels.size(), [&](std::size_t ring) { levels[ring] = quantile(members[ring], 0.5); });
+    fill_in_behind_stop();
+  }
+
+  // A ring that is mostly behind the stop has no level of its own. It is told by its fall from those outside it.
+  void fill_in_behind_stop() {
+    constexpr double furthest_stop = 0.22;  // 1/Å: inside the first ice ring
+    const auto span = std::max<std::ptrdiff_t>(7, std::lround(0.03 / width));
+    for (auto ring = std::min(static_cast<std::ptrdiff_t>(furthest_stop / width), std::ssize(levels) - 2); ring >= 0;
+         --ring) {
+      std::vector<float> outside(levels.begin() + ring + 1,
+                                 levels.begin() + std::min(ring + 1 + span, std::ssize(levels)));
+      const float level = quantile(outside, 0.4);
+      if (levels[ring] >= 0.35F * level) continue;
+      levels[ring] = level;
+      stop_rings = std::max(stop_rings, static_cast<int>(ring) + 1);
+    }
+  }
+
+  // The lowest of three rings, as a bin beside a sharp ring may share its number.
+  float expected(std::size_t bin) const {
+    const auto ring = static_cast<std::size_t>(of_bin[bin]);
+    return response[bin] *
+           std::min({levels[ring], levels[ring > 0 ? ring - 1 : 0], levels[std::min(ring + 1, levels.size() - 1)]});
+  }
+
+  double width;
+  std::vector<int> of_bin;
+  std::vector<float> response;
+  std::vector<float> levels;
+  int stop_rings = 0;
+};
+
+bool is_dark(float counts, float expected, float most_share, float sigmas) {
+  return counts < most_share * expected && expected - counts > sigmas * std::sqrt(expected);
+}
+
+// Bins that are certainly dark, by themselves or with their neighbours, and then those probably dark that touch them.
+std::vector<std::size_t> dark_bins(const BinnedImage& binned, const Rings& rings) {
+  const auto counts = [&](std::size_t bin) { return static_cast<float>(binned.bins[bin].counts); };
+  std::vector<std::size_t> dark =
+      concatenate(map_blocks(binned.bins.size(), bins_in_task, [&](std::size_t begin, std::size_t end) {
+        std::vector<std::size_t> certain;
+        for (std::size_t bin = begin; bin < end; ++bin) {
+          if (!is_dark(counts(bin), rings.expected(bin), 0.5F, 0)) continue;
+          float near_counts = 0, near_expected = 0;
+          binned.around(bin, 1, [&](std::size_t near) {
+            near_counts += counts(near);
+            near_expected += rings.expected(near);
+          });
+          if (is_dark(counts(bin), rings.expected(bin), 0.4F, 6) || is_dark(near_counts, near_expected, 0.5F, 6)) {
+            certain.push_back(bin);
+          }
+        }
+        return certain;
+      }));
+  std::vector<bool> taken(binned.bins.size());
+  for (const std::size_t bin : dark) taken[bin] = true;
+  for (std::size_t i = 0; i < dark.size(); ++i) {
+    binned.around(dark[i], 1, [&](std::size_t near) {
+      if (taken[near] || !is_dark(counts(near), rings.expected(near), 0.6F, 2)) return;
+      taken[near] = true;
+      dark.push_back(near);
+    });
+  }
+  return dark;
+}
+
+}  // namespace
+
+Shadows find_shadows(const BackgroundImage& image, const Experiment& experiment) {
+  const BinnedImage binned(image, choose_bin_size(image));
+  const Rings rings(binned, experiment);
+  std::vector<bool> shaded(binned.bins.size());
+  for (const std::size_t bin : dark_bins(binned, rings))
+    binned.around(bin, 1, [&](std::size_t near) { shaded[near] = true; });
+
+  Shadows shadows{PixelMask(image.pixels.size())};
+  double valid = 1;
+  for (std::size_t bin = 0; bin < shaded.size(); ++bin) {
+    valid += binned.bins[bin].pixels;
+    if (!shaded[bin]) continue;
+    shadows.share += binned.bins[bin].pixels;
+    if (rings.of_bin[bin] > rings.stop_rings * 3 / 2 + 3) shadows.share_beyond_stop += binned.bins[bin].pixels;
+    const int left = static_cast<int>(bin % binned.width) * binned.size,
+              top = static_cast<int>(bin / binned.width) * binned.size;
+    for (int y = top; y < std::min(top + binned.size, image.height); ++y) {
+      for (int x = left; x < std::min(left + binned.size, image.width); ++x) {
+        shadows.mask.exclude(static_cast<std::size_t>(y) * image.width + x);
+      }
+    }
+  }
+  shadows.share /= valid;
+  shadows.share_beyond_stop /= valid;
+  return shadows;
+}
+
+}  // namespace friedel

@@ -1,0 +1,56 @@
+#include "integration/engine/bragg_integrator.h"
+
+#include <vector>
+
+#include "common/parallel.h"
+#include "integration/engine/measure_slice.h"
+
+namespace friedel {
+namespace {
+
+class CpuBraggIntegrator final : public BraggIntegrator {
+ public:
+  explicit CpuBraggIntegrator(AreaTable areas) : areas_(std::move(areas)) {}
+
+  std::span<const ShoeboxSums> integrate(const FrameBatch& batch, std::span<const Shoebox> boxes) override {
+    sums_.assign(boxes.size(), {});
+    for (int i = 0; i < batch.count; ++i) add_frame(batch[i], batch.first_frame + i, boxes);
+    return sums_;
+  }
+
+ private:
+  void add_frame(const FrameView& frame, int number, std::span<const Shoebox> boxes) {
+    const std::size_t words = Claims::words_for(frame.index(0, frame.height));
+    claim_memory_.assign(3 * words, 0);
+    const Claims claims = Claims::at(claim_memory_.data(), words);
+    slices_.clear();
+    for (std::size_t i = 0; i < boxes.size(); ++i) {
+      if (number < boxes[i].first_frame || number > boxes[i].last_frame) continue;
+      claim(slices_.emplace_back(Slice(boxes[i], number), i).first, claims, frame.width,
+            [](std::uint32_t& word, std::uint32_t bits) { return std::exchange(word, word | bits); });
+    }
+    const std::uint16_t* areas = areas_.values().empty() ? nullptr : areas_.values().data();
+    parallel_blocks(slices_.size(), 1024, [&](std::size_t begin, std::size_t end) {
+      for (const auto& [slice, box] : std::span(slices_).subspan(begin, end - begin)) {
+        measure_slice(slice, frame, claims, areas, sum_background, sums_[box]);
+      }
+    });
+  }
+
+  AreaTable areas_;
+  std::vector<std::uint32_t> claim_memory_;
+  std::vector<std::pair<Slice, std::size_t>> slices_;
+  std::vector<ShoeboxSums> sums_;
+};
+
+}  // namespace
+
+std::unique_ptr<BraggIntegrator> make_bragg_integrator([[maybe_unused]] const Backend& backend,
+                                                       const AreaTable& areas) {
+#if FRIEDEL_HAS_CUDA
+  if (backend.is_gpu()) return make_gpu_bragg_integrator(backend, areas);
+#endif
+  return std::make_unique<CpuBraggIntegrator>(areas);
+}
+
+}  // namespace friedel

@@ -1,0 +1,91 @@
+#include <cstring>
+
+#include "common/cuda/device_table.h"
+#include "common/cuda/host_memory.h"
+#include "common/cuda/launch.cuh"
+#include "integration/engine/bragg_integrator.h"
+#include "integration/engine/measure_slice.h"
+
+namespace friedel {
+namespace {
+
+constexpr unsigned threads = 64;
+
+// A thread has one reflection on one frame.
+struct SliceGrid {
+  FrameBatch batch;
+  const Shoebox* boxes;
+  unsigned box_count;
+  std::uint32_t* claim_memory;
+  std::size_t words;
+
+  __device__ unsigned box() const { return blockIdx.x * blockDim.x + threadIdx.x; }
+  __device__ int frame() const { return batch.first_frame + static_cast<int>(blockIdx.y); }
+  __device__ bool has_slice() const {
+    return box() < box_count && frame() >= boxes[box()].first_frame && frame() <= boxes[box()].last_frame;
+  }
+  __device__ Slice slice() const { return {boxes[box()], frame()}; }
+  __device__ Claims claims() const { return Claims::at(claim_memory + 3 * words * blockIdx.y, words); }
+};
+
+__global__ void claim_kernel(SliceGrid grid) {
+  if (!grid.has_slice()) return;
+  claim(grid.slice(), grid.claims(), grid.batch.first.width,
+        [](std::uint32_t& word, std::uint32_t bits) { return atomicOr(&word, bits); });
+}
+
+__global__ void measure_kernel(SliceGrid grid, const std::uint16_t* areas, ShoeboxSums* sums) {
+  if (!grid.has_slice()) return;
+  ShoeboxSums own;
+  measure_slice(
+      grid.slice(), grid.batch[blockIdx.y], grid.claims(), areas,
+      [](const BackgroundQuery& query) { return sum_background_pixels(query); }, own);
+  sums[grid.box()].combine(own, [](std::uint32_t& sum, std::uint32_t term) {
+    if (term != 0) atomicAdd(&sum, term);
+  });
+}
+
+class GpuBraggIntegrator final : public BraggIntegrator {
+ public:
+  GpuBraggIntegrator(cuda::StreamRef stream, const AreaTable& areas)
+      : stream_(std::move(stream)), areas_(stream_, areas, "the shape of the background") {}
+
+  std::span<const ShoeboxSums> integrate(const FrameBatch& batch, std::span<const Shoebox> boxes) override {
+    if (boxes.empty()) return {};
+    const std::size_t words = Claims::words_for(batch.stride), result_size = boxes.size() * sizeof(ShoeboxSums);
+    // Batches differ a little, and growing is slow.
+    if (boxes.size() > room_) {
+      room_ = boxes.size() * 3 / 2;
+      boxes_.resize(room_);
+      sums_.resize(room_);
+    }
+    static_assert(sizeof(ShoeboxSums) >= sizeof(Shoebox));
+    std::memcpy(transfer_.acquire(room_ * sizeof(ShoeboxSums)).data(), boxes.data(), boxes.size_bytes());
+    transfer_.copy_to(boxes_.data(), boxes.size_bytes());
+    claim_memory_.resize_and_zero(3 * words * batch.count);
+    sums_.resize_and_zero(boxes.size());
+    const SliceGrid grid{batch, boxes_.data(), static_cast<unsigned>(boxes.size()), claim_memory_.data(), words};
+    const cuda::Grid shape{{cuda::blocks_for(boxes.size(), threads), static_cast<unsigned>(batch.count)}, threads};
+    cuda::launch(*stream_, "the claiming of pixels", shape, claim_kernel, grid);
+    cuda::launch(*stream_, "Bragg integration", shape, measure_kernel, grid, areas_.data(), sums_.data());
+    transfer_.copy_from(sums_.data(), result_size);
+    return {reinterpret_cast<const ShoeboxSums*>(transfer_.acquire().data()), boxes.size()};
+  }
+
+ private:
+  cuda::StreamRef stream_;
+  cuda::DeviceTable<std::uint16_t> areas_;
+  std::size_t room_ = 0;  // Reflections
+  cuda::DeviceBuffer<Shoebox> boxes_{stream_, "shoeboxes"};
+  cuda::DeviceBuffer<std::uint32_t> claim_memory_{stream_, "the reflections' claims to pixels"};
+  cuda::DeviceBuffer<ShoeboxSums> sums_{stream_, "the shoeboxes' sums"};
+  cuda::PinnedBuffer transfer_{stream_, "shoeboxes and their sums"};
+};
+
+}  // namespace
+
+std::unique_ptr<BraggIntegrator> make_gpu_bragg_integrator(const Backend& backend, const AreaTable& areas) {
+  return std::make_unique<GpuBraggIntegrator>(backend.stream(), areas);
+}
+
+}  // namespace friedel

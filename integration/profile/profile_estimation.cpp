@@ -1,0 +1,153 @@
+#include "integration/profile/profile_estimation.h"
+
+#include <algorithm>
+
+#include "common/parallel.h"
+
+namespace friedel {
+namespace {
+
+constexpr int pairs[6][2] = {{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}, {1, 2}};
+
+struct NormalEquations {
+  std::array<BlurVariances, blurs> matrix{};
+  BlurVariances right_side{};
+
+  void add(const BlurVariances& gradient, double residual, double weight) {
+    for (int i = 0; i < blurs; ++i) {
+      right_side[i] += weight * gradient[i] * residual;
+      for (int j = 0; j < blurs; ++j) matrix[i][j] += weight * gradient[i] * gradient[j];
+    }
+  }
+  void add(const NormalEquations& other) {
+    for (int i = 0; i < blurs; ++i) {
+      right_side[i] += other.right_side[i];
+      for (int j = 0; j < blurs; ++j) matrix[i][j] += other.matrix[i][j];
+    }
+  }
+  // By coordinate descent, with no variance below zero. The slight damping settles blurs that act alike.
+  BlurVariances improve(const BlurVariances& start) const {
+    BlurVariances shift{};
+    for (int sweep = 0; sweep < 400; ++sweep) {
+      for (int i = 0; i < blurs; ++i) {
+        if (!(matrix[i][i] > 0)) continue;
+        double pull = right_side[i];
+        for (int j = 0; j < blurs; ++j) pull -= j != i ? matrix[i][j] * shift[j] : 0;
+        shift[i] = std::max(pull / (1.002 * matrix[i][i]), -start[i]);
+      }
+    }
+    // Stopping short keeps a width from collapsing to zero, where spots say nothing about it.
+    for (int i = 0; i < blurs; ++i) shift[i] = start[i] + 0.85 * shift[i];
+    return shift;
+  }
+};
+
+// A sample, and the photons that the model needs to explain its counts.
+struct Fitted {
+  const ProfileSample* sample;
+  double photons;
+  Vec3 misplacement;  // Squared, beyond counting noise
+};
+
+void compare(Fitted& fitted, const BlurVariances& variances, double weight, NormalEquations& equations) {
+  const Spot& spot = fitted.sample->spot;
+  const Covariance covariance = fitted.sample->response.covariance(variances);
+  const ExpectedSpot expected = expect_spot(*fitted.sample, covariance, fitted.photons);
+  fitted.photons *= expected.counts > 0 ? std::clamp(spot.counts / expected.counts, 0.5, 2.0) : 2;
+  if (!(expected.counts > 0)) return;
+  const Vec3 offset = Vec3{spot.x, spot.y, spot.z} - expected.centroid;
+  for (int i = 0; i < 3; ++i) {
+    fitted.misplacement[i] = offset[i] * offset[i] - 0.455 * expected.moments[i] / spot.counts;
+  }
+  fitted.misplacement.z /= std::max(covariance[2], 0.01);
+
+  const double observed[6] = {spot.xx, spot.yy, spot.zz, spot.xy, spot.xz, spot.yz};
+  for (int moment = 0; moment < 6; ++moment) {
+    const auto [i, j] = pairs[moment];
+    // Weights and gradients ignore where the spot lies in its pixel, so that errors of prediction average out.
+    const double sigma = std::sqrt((covariance[i] + 0.1) * (covariance[j] + 0.1) * (0.02 + 4 / spot.counts));
+    const double steepness = i == j ? std::max(1.0, 0.282 / std::sqrt(covariance[i] + 1e-4)) : 1;
+    BlurVariances gradient;
+    for (int blur = 0; blur < blurs; ++blur) gradient[blur] = steepness * fitted.sample->response.of_blur[blur][moment];
+    // Overlapping spots are far too wide.
+    const double limit = 3 * sigma + covariance[i] / 2;
+    equations.add(gradient, std::clamp(observed[moment] - expected.moments[moment], -limit, limit),
+                  weight / (sigma * sigma));
+  }
+}
+
+template <class Weight>
+BlurVariances refine(std::span<Fitted> all, BlurVariances variances, int rounds, const Weight& weight_of) {
+  for (int round = 0; round < rounds; ++round) {
+    NormalEquations total;
+    for (const NormalEquations& part : map_blocks(all.size(), 32, [&](std::size_t begin, std::size_t end) {
+           NormalEquations equations;
+           for (Fitted& fitted : all.subspan(begin, end - begin)) {
+             if (const double weight = weight_of(*fitted.sample); weight > 0) {
+               compare(fitted, variances, weight, equations);
+             }
+           }
+           return equations;
+         })) {
+      total.add(part);
+    }
+    variances = total.improve(variances);
+  }
+  return variances;
+}
+
+template <class Range, class Value>
+double median(const Range& range, const Value& value_of) {
+  std::vector<double> values;
+  for (const auto& item : range) values.push_back(value_of(item));
+  if (values.empty()) return 0;
+  std::ranges::nth_element(values, values.begin() + std::ssize(values) / 2);
+  return values[values.size() / 2];
+}
+
+double rocking_width(const ProfileSample& sample, double variance_z) {
+  return std::sqrt(variance_z) * sample.experiment->scan.step *
+         std::fabs(SpotGeometry(*sample.experiment).zeta(sample.prediction));
+}
+
+BlurVariances first_guess(std::span<const ProfileSample> samples) {
+  BlurVariances variances{};
+  const double width = median(samples, [](const ProfileSample& s) { return rocking_width(s, s.spot.zz + 0.01); });
+  variances[mosaic] = math::square(math::radians(samples.empty() ? 0.1 : width));
+  variances[point_spread] =
+      samples.empty() ? 1
+                      : 0.05 + median(samples, [](const ProfileSample& s) { return std::min(s.spot.xx, s.spot.yy); });
+  return variances;
+}
+
+}  // namespace
+
+ProfileModel estimate_profile_model(std::span<const ProfileSample> samples, bool follow_scan) {
+  std::vector<Fitted> all;
+  for (const ProfileSample& sample : samples) all.push_back({&sample, 1.2 * sample.spot.counts, {}});
+  const BlurVariances overall = refine(all, first_guess(samples), 7, [](const ProfileSample&) { return 1.0; });
+  ProfileModel model{{overall}};
+  if (const std::size_t points = std::min<std::size_t>(samples.size() / 300, 5); follow_scan && points >= 2) {
+    model.along_scan.clear();
+    for (std::size_t point = 0; point < points; ++point) {
+      model.along_scan.push_back(refine(all, overall, 2, [&](const ProfileSample& sample) {
+        const double progress = sample.prediction.z / sample.experiment->scan.frame_count;
+        return 1 - std::fabs(progress * static_cast<double>(points - 1) - static_cast<double>(point));
+      }));
+    }
+  }
+  for (int i = 0; i < 3; ++i) {
+    // The median of a squared normal deviate is 0.455.
+    model.prediction_error[i] = std::max(0.0, median(all, [i](const Fitted& f) { return f.misplacement[i]; }) / 0.455);
+  }
+  return model;
+}
+
+double effective_mosaicity(std::span<const ProfileSample> samples, const ProfileModel& model) {
+  return median(samples, [&](const ProfileSample& sample) {
+    const double progress = sample.prediction.z / sample.experiment->scan.frame_count;
+    return rocking_width(sample, sample.response.covariance(model.at(progress))[2]);
+  });
+}
+
+}  // namespace friedel

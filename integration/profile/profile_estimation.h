@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+
+#include "integration/profile/profile_samples.h"
+
+namespace friedel {
+
+/// A sweep with fewer samples than this is better described by those of all sweeps.
+inline constexpr std::size_t enough_profile_samples = 100;
+
+/// Fits the blurs to the samples' second moments. With `follow_scan`, they vary along it where the samples allow.
+ProfileModel estimate_profile_model(std::span<const ProfileSample> samples, bool follow_scan);
+
+/// The median standard deviation of the samples' rocking curves, times |zeta|, in degrees.
+double effective_mosaicity(std::span<const ProfileSample> samples, const ProfileModel& model);
+
+}  // namespace friedel

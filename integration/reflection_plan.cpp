@@ -1,0 +1,100 @@
+#include "integration/reflection_plan.h"
+
+#include <algorithm>
+
+#include "common/parallel.h"
+
+namespace friedel {
+namespace {
+
+// Nearer the axis than this, a reflection's path through the sphere is too curved for its Lorentz factor to hold.
+constexpr double least_zeta = 0.04;
+
+// How many degrees beyond the scan's ends a reflection can lie and still leave a good part of itself on it.
+double scan_margin(const ProfileModel& model) {
+  double widest = 0;
+  for (const BlurVariances& variances : model.along_scan) {
+    widest = std::max(widest, variances[mosaic] + variances[divergence_y]);
+  }
+  return std::clamp(10 * math::degrees(std::sqrt(widest)), 0.5, 10.0);
+}
+
+void fill_block(ReflectionBlock& block, const Experiment& experiment, std::span<const Crystal> lattices,
+                const ProfileModel& model, double z_begin, double z_end, double d_min) {
+  const SpotGeometry geometry(experiment);
+  std::vector<Shoebox> boxes;
+  std::vector<PlannedReflection> reflections;
+  std::vector<std::pair<std::uint64_t, std::uint32_t>> order;  // By first frame, then row, which suits the caches
+  for (const Crystal& crystal : lattices) {
+    for (const Prediction& prediction : predict(experiment, crystal, z_begin, z_end, d_min)) {
+      if (std::fabs(geometry.zeta(prediction)) < least_zeta) continue;
+      Shoebox box = geometry.shoebox(prediction, model);
+      box.first_frame = std::max(box.first_frame, 0);
+      box.last_frame = std::min(box.last_frame, experiment.scan.frame_count - 1);
+      if (box.first_frame > box.last_frame) continue;
+      order.emplace_back(static_cast<std::uint64_t>(box.first_frame) << 32 | static_cast<std::uint32_t>(box.y),
+                         boxes.size());
+      boxes.push_back(box);
+      reflections.push_back({prediction.hkl,
+                             &crystal == lattices.data() ? static_cast<float>(geometry.correction(prediction)) : 0,
+                             static_cast<float>(length(prediction.scattering))});
+      block.last_frame = std::max(block.last_frame, box.last_frame);
+    }
+  }
+  std::ranges::sort(order);
+  block.boxes.reserve(order.size());
+  block.reflections.reserve(order.size());
+  for (const auto& [key, index] : order) {
+    block.boxes.push_back(boxes[index]);
+    block.reflections.push_back(reflections[index]);
+  }
+  block.sums.resize(order.size());
+}
+
+}  // namespace
+
+ReflectionPlan plan_reflections(const Experiment& experiment, std::span<const Crystal> other_lattices,
+                                const ProfileModel& model, double d_min) {
+  std::vector<Crystal> lattices{*experiment.crystal};
+  lattices.insert(lattices.end(), other_lattices.begin(), other_lattices.end());
+  const double margin = scan_margin(model) / experiment.scan.step, frames = experiment.scan.frame_count + 2 * margin;
+  ReflectionPlan plan(static_cast<std::size_t>(std::ceil(frames * experiment.scan.step / widest_prediction_span)));
+  const auto edge = [&](std::size_t i) {
+    return frames * static_cast<double>(i) / static_cast<double>(plan.size()) - margin;
+  };
+  parallel_for(plan.size(),
+               [&](std::size_t i) { fill_block(plan[i], experiment, lattices, model, edge(i), edge(i + 1), d_min); });
+  return plan;
+}
+
+std::span<const Shoebox> ActiveReflections::advance(int first_frame, int count) {
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < boxes_.size(); ++i) {
+    if (boxes_[i].last_frame < first_frame) continue;
+    boxes_[kept] = boxes_[i];
+    places_[kept++] = places_[i];
+  }
+  boxes_.resize(kept);
+  places_.resize(kept);
+  for (std::uint32_t b = 0; b < plan_.size(); ++b) {
+    if (plan_[b].last_frame < first_frame) continue;
+    const std::vector<Shoebox>& boxes = plan_[b].boxes;
+    for (std::uint32_t& i = entered_[b]; i < boxes.size() && boxes[i].first_frame < first_frame + count; ++i) {
+      if (boxes[i].last_frame < first_frame) continue;
+      boxes_.push_back(boxes[i]);
+      places_.push_back({b, i});
+    }
+  }
+  return boxes_;
+}
+
+void ActiveReflections::add(std::span<const ShoeboxSums> sums) {
+  for (std::size_t i = 0; i < sums.size();) {
+    const std::uint32_t current = places_[i].block;
+    ReflectionBlock& block = plan_[current];
+    const std::lock_guard lock(block.sums_mutex);
+    for (; i < sums.size() && places_[i].block == current; ++i) block.sums[places_[i].index] += sums[i];
+  }
+}
+
+}  // namespace friedel

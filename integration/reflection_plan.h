@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "integration/profile/spot_shape.h"
+
+namespace friedel {
+
+struct PlannedReflection {
+  Miller hkl{};
+  float correction = 0;  ///< Zero for one that is predicted only to keep its neighbours off its pixels
+  float inverse_d = 0;
+};
+
+/// The reflections that cross the Ewald sphere in a few degrees, by their first frame.
+struct ReflectionBlock {
+  std::vector<Shoebox> boxes;
+  std::vector<PlannedReflection> reflections;
+  std::vector<ShoeboxSums> sums;
+  int last_frame = -1;
+  std::mutex sums_mutex;
+};
+
+/// All that one sweep records, in the order of the scan.
+using ReflectionPlan = std::deque<ReflectionBlock>;
+
+/// For the experiment's crystal, with the other lattices as neighbours.
+ReflectionPlan plan_reflections(const Experiment& experiment, std::span<const Crystal> other_lattices,
+                                const ProfileModel& model, double d_min);
+
+/// One worker's view of a plan: the reflections on the frames that it has come to.
+class ActiveReflections {
+ public:
+  explicit ActiveReflections(ReflectionPlan& plan) : plan_(plan), entered_(plan.size()) {}
+
+  /// Frames must not go back from one call to the next.
+  std::span<const Shoebox> advance(int first_frame, int count);
+  /// Adds to the plan's sums, for the boxes of the last advance(). Other workers may do so at the same time.
+  void add(std::span<const ShoeboxSums> sums);
+
+ private:
+  struct Place {
+    std::uint32_t block, index;
+  };
+
+  ReflectionPlan& plan_;
+  std::vector<std::uint32_t> entered_;  // Of each block's reflections
+  std::vector<Place> places_;
+  std::vector<Shoebox> boxes_;
+};
+
+}  // namespace friedel

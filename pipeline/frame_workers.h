@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "image_analysis/decode/frame_decoder.h"
+#include "pipeline/progress.h"
+#include "pipeline/resources.h"
+
+namespace friedel {
+
+/// The workers of one sweep. Each has a stream, a decoder and a run of consecutive frames, the same in every pass,
+/// so that what it left on the GPU serves the next.
+class FrameWorkers {
+ public:
+  /// Works on one batch. If it throws a GpuError, it must have left no trace, as it gets the frames again.
+  using Task = std::function<void(const FrameBatch&)>;
+  /// Makes a worker's task, with its engines: at the start of a pass, and again after a GPU failure.
+  using TaskMaker = std::function<Task(int worker, const Backend&)>;
+
+  /// With `keep_frames`, compressed frames stay on the GPU as far as the memory allows.
+  FrameWorkers(const Resources& resources, DecodeInput input, int frame_count, bool keep_frames);
+
+  int size() const { return static_cast<int>(workers_.size()); }
+  void set_mask(const MaskTable& mask) { input_.mask = mask; }
+  /// A worker whose GPU runs out of memory goes on with single frames. If that or anything else fails and the GPU
+  /// is not lost, it goes on with the CPU, and adds a warning.
+  void run(const std::string& stage, const TaskMaker& make_task, const Progress& progress, Warnings& warnings);
+  /// Of all passes so far.
+  DecodeReport report() const;
+
+ private:
+  struct Worker {
+    int first_frame = 0, end_frame = 0;
+    int batch_size = 1;
+    std::size_t resident_bytes = 0;
+    std::optional<Backend> backend;
+    std::unique_ptr<FrameDecoder> decoder;
+    DecodeReport report;
+    std::string fallback_cause;  ///< In the current pass
+  };
+
+  /// `after_batch` takes the number of frames done, and says whether to go on.
+  void work(int index, const std::string& stage, const TaskMaker& make_task,
+            const std::function<bool(int)>& after_batch);
+
+  const Resources& resources_;
+  DecodeInput input_;
+  int frame_count_;
+  std::vector<Worker> workers_;
+};
+
+}  // namespace friedel

@@ -1,0 +1,88 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "common/log.h"
+#include "image_analysis/survey/ice_rings.h"
+#include "image_analysis/survey/shadows.h"
+#include "integration/engine/bragg_integrator.h"
+#include "integration/observations.h"
+#include "pipeline/sweep_work.h"
+
+namespace friedel {
+namespace {
+
+struct Obstacles {
+  MaskTable mask;
+  std::vector<IceRing> rings;
+  AreaTable areas;
+};
+
+void report(const SweepWork& work, const Shadows& shadows, const std::vector<IceRing>& rings, Warnings& warnings) {
+  const std::string& name = work.sweep->name;
+  if (shadows.share_beyond_stop > 0.0005) {
+    warnings.push_back({"shadow", fmt::format("{}: shadows cover {:.1f} % of the detector, and were masked", name,
+                                              100 * shadows.share)});
+  } else if (shadows.share > 0) {
+    log::info(fmt::format("Masked the beam stop: {:.2f} % of the detector", 100 * shadows.share));
+  }
+  if (const std::size_t hot = work.hot_pixels.excluded_count(); hot > 0) {
+    warnings.push_back({"hot_pixels", fmt::format("{}: {} hot pixels were masked", name, hot)});
+  }
+  if (!rings.empty()) {
+    std::vector<double> spacings;
+    for (const IceRing& ring : rings) spacings.push_back(1 / ring.peak);
+    warnings.push_back({"ice", fmt::format("{}: the background has sharp rings at {:.2f} Å, and was modelled with them",
+                                           name, fmt::join(spacings, ", "))});
+  }
+}
+
+// These depend on resolution, so they wait for the refined geometry.
+Obstacles find_obstacles(const SweepWork& work, const Experiment& experiment, Warnings& warnings) {
+  Shadows shadows = find_shadows(work.background, experiment);
+  const RingProfile profile = find_ice_rings(work.background, shadows.mask, experiment);
+  report(work, shadows, profile.rings, warnings);
+  shadows.mask.exclude(work.hot_pixels);
+  shadows.mask.exclude(work.sweep->mask);
+  return {MaskTable(std::move(shadows.mask.words())), profile.rings,
+          profile.rings.empty()
+              ? AreaTable()
+              : AreaTable(ring_image(profile, experiment, ShoeboxSums::plain_area, FrameBatch::padding))};
+}
+
+}  // namespace
+
+std::string integrate_sweep(const JobContext& context, SweepWork& work, const IndexedSweep& indexed,
+                            const ProfileModel& model, std::optional<double> d_min, int sweep_number,
+                            std::vector<Observation>& observations) {
+  const Experiment& experiment = indexed.experiment;
+  // The cell that the limit finally applies to differs a little from this one.
+  const double limit = std::max(0.995 * d_min.value_or(0), experiment.finest_resolution());
+  Obstacles obstacles;
+  context.clock.run("shadows", [&] { obstacles = find_obstacles(work, experiment, context.warnings); });
+  ReflectionPlan plan;
+  context.clock.run("prediction", [&] { plan = plan_reflections(experiment, indexed.other_lattices, model, limit); });
+  context.clock.run("integration", [&] {
+    if (!work.workers) {
+      work.workers = std::make_unique<FrameWorkers>(context.resources, *work.input, experiment.scan.frame_count, false);
+    }
+    work.workers->set_mask(obstacles.mask);
+    const auto make_task = [&](int, const Backend& backend) {
+      return [active = ActiveReflections(plan), integrator = std::shared_ptr(make_bragg_integrator(
+                                                    backend, obstacles.areas))](const FrameBatch& batch) mutable {
+        active.add(integrator->integrate(batch, active.advance(batch.first_frame, batch.count)));
+      };
+    };
+    work.workers->run("integration", make_task, context.progress, context.warnings);
+  });
+  context.clock.run("profile_fitting",
+                    [&] { append_observations(plan, limit, obstacles.rings, sweep_number, observations); });
+  const TraceRange range("release the sweep");
+  work.workers.reset();
+  work.background = {};
+  plan.clear();
+  return obstacles.mask.digest();
+}
+
+}  // namespace friedel

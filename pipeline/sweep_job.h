@@ -1,0 +1,29 @@
+#pragma once
+
+#include "common/stage.h"
+#include "indexing/indexing.h"
+#include "pipeline/progress.h"
+#include "pipeline/resources.h"
+#include "reader/data_set.h"
+#include "scaling/reduce.h"
+#include "writer/run_report.h"
+
+namespace friedel {
+
+struct SweepJobOptions {
+  HeaderOverrides overrides;  ///< Already applied to the data set. What the user gave is not second-guessed
+  ReductionOptions reduction;
+  Progress progress;
+};
+
+struct SweepJobResult {
+  Reduction reduction;
+  RunReport report;
+};
+
+/// From images to merged intensities. Throws NoResultError for blank images or if there is no lattice, FileError if
+/// frames cannot be read, and GpuError if the GPU is lost.
+SweepJobResult process_sweeps(const DataSet& data_set, const SweepJobOptions& options, const Resources& resources,
+                              StageClock& clock);
+
+}  // namespace friedel

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "common/model/unmerged_data.h"
+#include "common/stage.h"
+#include "image_analysis/survey/background_image.h"
+#include "indexing/indexing.h"
+#include "integration/profile/spot_shape.h"
+#include "pipeline/frame_workers.h"
+
+namespace friedel {
+
+/// What the stages of one job share.
+struct JobContext {
+  const Resources& resources;
+  const Progress& progress;
+  StageClock& clock;
+  Warnings& warnings;
+};
+
+/// What the first pass over a sweep leaves for the second.
+struct SweepWork {
+  const Sweep* sweep = nullptr;
+  std::optional<DecodeInput> input;
+  std::unique_ptr<FrameWorkers> workers;  ///< Null unless kept
+  BackgroundImage background;
+  PixelMask hot_pixels;
+};
+
+/// The first pass: the background, and the spots that are not part of it. `keep_workers` suits a job of one sweep.
+SweepSpots search_sweep(const JobContext& context, SweepWork& work, bool keep_workers);
+
+/// The second pass. Appends to `observations`, and returns a digest of the mask that it used.
+std::string integrate_sweep(const JobContext& context, SweepWork& work, const IndexedSweep& indexed,
+                            const ProfileModel& model, std::optional<double> d_min, int sweep_number,
+                            std::vector<Observation>& observations);
+
+}  // namespace friedel
