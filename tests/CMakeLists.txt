@@ -9,6 +9,11 @@ friedel_sources(support_sources support)
 add_library(friedel_test_support STATIC ${support_sources})
 target_link_libraries(friedel_test_support PUBLIC friedel_common Catch2::Catch2WithMain PRIVATE hwy::hwy)
 
+# Frames for the engines' tests. Drawing their pixels takes long enough to be worth optimising.
+add_library(friedel_test_frames STATIC frames/frames.cpp)
+target_compile_options(friedel_test_frames PRIVATE -O2)
+target_link_libraries(friedel_test_frames PUBLIC friedel_image_analysis)
+
 # One program for a folder of tests, named test_<folder>.
 function(friedel_tests folder)
   friedel_sources(sources ${folder})
@@ -22,15 +27,15 @@ endfunction()
 
 friedel_tests(common rapidcheck)
 friedel_tests(reader friedel_reader friedel::hdf5 ZLIB::ZLIB BZip2::BZip2 TIFF::TIFF rapidcheck)
-friedel_tests(image_analysis friedel_image_analysis)
+friedel_tests(image_analysis friedel_test_frames friedel_reader)
 friedel_tests(indexing friedel_indexing)
 set_source_files_properties(indexing/synthetic_spots.cpp PROPERTIES COMPILE_OPTIONS -O2)
-friedel_tests(integration friedel_integration)
+friedel_tests(integration friedel_integration friedel_test_frames)
 friedel_tests(scaling friedel_scaling)
 # The linker keeps the first copy of an inline function, and the benchmark must time the library's optimised one.
 target_link_options(test_scaling PRIVATE "LINKER:--whole-archive,$<TARGET_FILE:friedel_scaling>,--no-whole-archive")
 friedel_tests(writer friedel_writer friedel_reader)
-friedel_tests(pipeline friedel_pipeline friedel_simulator)
+friedel_tests(pipeline friedel_test_frames friedel_pipeline friedel_simulator)
 friedel_tests(tools friedel_regression)
 if(TARGET test_tools)
   add_dependencies(test_tools friedel)

@@ -35,13 +35,13 @@ __device__ void copy_match(std::uint8_t* out, std::uint32_t at, std::uint32_t di
     for (std::uint32_t i = lane; i < length; i += warp_size) out[at + i] = source[i];
     return;
   }
-  std::uint32_t phase = lane % distance;
-  const std::uint32_t advance = warp_size % distance;
-  if (advance == 0) {
-    const std::uint8_t value = source[phase];
+  if (distance <= warp_size && (distance & (distance - 1)) == 0) {
+    const std::uint8_t value = distance > 0 ? source[lane & (distance - 1)] : 0;
     for (std::uint32_t i = lane; i < length; i += warp_size) out[at + i] = value;
     return;
   }
+  std::uint32_t phase = lane % distance;
+  const std::uint32_t advance = warp_size % distance;
   for (std::uint32_t i = lane; i < length; i += warp_size) {
     out[at + i] = source[phase];
     phase += advance;
@@ -49,7 +49,8 @@ __device__ void copy_match(std::uint8_t* out, std::uint32_t at, std::uint32_t di
   }
 }
 
-// False unless the block fills exactly `size` bytes and ends with literals.
+// Refuses what liblz4 does, so that both back ends drop the same frames: the block must fill exactly `size` bytes, and
+// its matches must keep clear of its end.
 __device__ bool expand(Lz4Input input, std::uint8_t* out, std::uint32_t size, unsigned lane) {
   for (std::uint32_t at = 0; input.at < input.size;) {
     const std::uint32_t token = input.bytes[input.at++];
@@ -59,11 +60,11 @@ __device__ bool expand(Lz4Input input, std::uint8_t* out, std::uint32_t size, un
     at += length;
     input.at += length;
     __syncwarp();
-    if (input.at + 2 > input.size) return input.at == input.size && at == size;
+    if (input.at + 8 > input.size || at + 12 > size) return input.at == input.size && at == size;
     const std::uint32_t distance = input.bytes[input.at] | input.bytes[input.at + 1] << 8;
     input.at += 2;
     length = token & 15;
-    if (!input.extend(length) || distance == 0 || distance > at || length + 4 > size - at) return false;
+    if (!input.extend(length) || distance > at || length + 4 + 5 > size - at) return false;
     copy_match(out, at, distance, length + 4, lane);
     at += length + 4;
   }

@@ -1,0 +1,156 @@
+#include <catch2/catch_approx.hpp>
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+
+#include <cstring>
+
+#include "common/math/random.h"
+#include "integration/engine/bragg_integrator.h"
+#include "integration/engine/measure_slice.h"
+#include "integration/profile/profile_fit.h"
+#include "tests/frames/frames.h"
+#include "tests/support/instruction_sets.h"
+#include "tests/support/support.h"
+
+using namespace friedel;
+using Catch::Approx;
+
+namespace {
+
+constexpr int frames = 6;
+constexpr LevelValues as_modelled{1, 1, 1, 1, 1, 1, 1, 1};
+
+// A grid of tilted Gaussian reflections, drawn from points rather than from the engine's own pixel shares.
+struct Field {
+  Field(int side_length, int spacing, const std::function<double(int)>& photons_of)
+      : side(side_length), signal(std::size_t{frames} * side * side) {
+    Random random(7);
+    for (int y = spacing; y <= side - spacing; y += spacing) {
+      for (int x = spacing; x <= side - spacing; x += spacing) {
+        const auto jittered = [&random](int value) { return static_cast<float>(value + random.uniform() - 0.5); };
+        const Shoebox box{jittered(x), jittered(y), jittered(3), 0.6F, 0.5F,       0,
+                          0.36F,       0.18F,       0.58F,       0,    frames - 1, {0, 0, side, side}};
+        const double photons = photons_of(static_cast<int>(boxes.size()));
+        boxes.push_back(box);
+        for (int point = 0; point < points && photons > 0; ++point) {
+          const double u = random.normal(), v = random.normal(), dz = 0.6 * random.normal();
+          const auto frame = static_cast<int>(std::floor(box.z + dz));
+          const auto column = static_cast<int>(box.x + 0.5 * dz + 0.6 * u),
+                     row = static_cast<int>(box.y + 0.3 * u + 0.7 * v);
+          if (frame >= 0 && frame < frames) signal[(frame * side + row) * side + column] += photons / points;
+        }
+      }
+    }
+  }
+  // `background` is negative for a gap.
+  DecodeInput images(const std::function<double(int, int)>& background) const {
+    return test::poisson_frames(test::plain_experiment(side, side, frames), [&](int x, int y, int frame) {
+      const double level = background(x, y);
+      return level < 0 ? level : level + signal[(frame * side + y) * side + x];
+    });
+  }
+  std::vector<ShoeboxSums> integrate(const DecodeInput& input, const AreaTable& areas = {},
+                                     const Backend& backend = Backend::cpu(), int batch = 1) const {
+    const auto decoder = make_frame_decoder(backend, input);
+    const auto integrator = make_bragg_integrator(backend, areas);
+    std::vector<ShoeboxSums> sums(boxes.size());
+    for (int frame = 0; frame < frames; frame += batch) {
+      const auto part = integrator->integrate(decoder->decode(frame, batch), boxes);
+      for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += part[i];
+    }
+    return sums;
+  }
+
+  static constexpr int points = 1500;
+  int side;
+  std::vector<double> signal;
+  std::vector<Shoebox> boxes;
+};
+
+struct Agreement {
+  double mean = 0, rms = 0;  // In sigmas
+};
+
+Agreement agreement(const std::vector<ShoeboxSums>& sums, double photons, std::size_t step = 1) {
+  double total = 0, squares = 0, count = 0;
+  for (std::size_t i = 0; i < sums.size(); i += step, ++count) {
+    const FittedIntensity fit = fit_profile(LevelData(sums[i]), as_modelled);
+    const double z = (fit.photons - photons) / std::sqrt(fit.background_variance + fit.variance_per_photon * photons);
+    total += z;
+    squares += z * z;
+  }
+  return {total / count, std::sqrt(squares / count)};
+}
+
+double ring(int x, int y) { return 1 + 6 * std::exp(-math::square((x + y / 3) % 17 - 8) / 2.0); }
+
+AreaTable ring_areas(int side) {
+  std::vector<std::uint16_t> areas(static_cast<std::size_t>(side) * side + FrameBatch::padding);
+  for (int i = 0; i < side * side; ++i) areas[i] = static_cast<std::uint16_t>(256 * ring(i % side, i / side));
+  return AreaTable(areas);
+}
+
+}  // namespace
+
+TEST_CASE("Fitted intensities are unbiased and their sigmas honest, from absent to strong reflections") {
+  const auto [photons, background] = GENERATE(table<double, double>({{0, 0.05}, {0, 5}, {8, 0.2}, {300, 1}}));
+  const Field field(photons > 0 ? 320 : 700, 12, [&](int) { return photons; });
+  const Agreement found = agreement(field.integrate(field.images([&](int, int) { return background; })), photons);
+  CAPTURE(photons, background);
+  CHECK(std::fabs(found.mean) < 3 / std::sqrt(field.boxes.size()));
+  CHECK(found.rms == Approx(1).margin(0.1));
+}
+
+TEST_CASE("Neither bright neighbours nor zingers raise a weak reflection") {
+  const Field field(200, 6, [](int i) { return i % 2 == 0 ? 0 : 300; });
+  CHECK(std::fabs(agreement(field.integrate(field.images([](int, int) { return 1; })), 0, 2).mean) < 0.15);
+  const Field empty(400, 16, [](int) { return 0; });
+  const auto zingers = empty.images([](int x, int y) { return x % 16 == 8 && y % 16 == 7 ? 4000 : 0.5; });
+  CHECK(std::fabs(agreement(empty.integrate(zingers), 0).mean) < 0.15);
+}
+
+TEST_CASE("The shape of the background takes a sharp ring out of the intensities") {
+  const Field field(300, 12, [](int) { return 0; });
+  const DecodeInput input = field.images(ring);
+  CHECK(agreement(field.integrate(input), 0).rms > 2);
+  CHECK(agreement(field.integrate(input, ring_areas(300)), 0).rms == Approx(1).margin(0.1));
+}
+
+TEST_CASE("A reflection cut by a gap or an overload is fitted from what is left") {
+  const Field field(240, 12, [](int) { return 200; });
+  const auto sums = field.integrate(field.images([](int x, int y) {
+    return x % 12 == 11 ? -1 : x % 12 == 0 && y % 12 == 0 ? 2e6 : 1;
+  }));
+  for (const ShoeboxSums& one : sums) {
+    REQUIRE(one.overloads > 0);
+    REQUIRE(LevelData(one).fraction < 0.8);
+  }
+  CHECK(std::fabs(agreement(sums, 200).mean) < 0.2);
+}
+
+TEST_CASE("The vector sum of a background is the plain one, with every instruction set") {
+  const Field field(90, 12, [](int) { return 1e6; });
+  const auto decoder = make_frame_decoder(Backend::cpu(), field.images([](int x, int) { return x == 50 ? -1 : 9; }));
+  const AreaTable areas = ring_areas(90);
+  Random random(1);
+  std::vector<std::uint32_t> claimed(Claims::words_for(std::size_t{90} * 90));
+  for (std::uint32_t& word : claimed) word = static_cast<std::uint32_t>(random.bits());
+  BackgroundQuery query{decoder->decode(3, 1)[0], areas.values().data(), claimed.data(), {}, 0};
+  test::for_each_instruction_set([&] {
+    for (int round = 0; round < 30; ++round) {
+      query.box = {static_cast<int>(random.below(45)), round, 90 - static_cast<int>(random.below(45)), 90};
+      query.limit = round % 2 == 0 ? 12 : pixel_code::large - 1;
+      const BackgroundTotals vector = sum_background(query), plain = sum_background_pixels(query);
+      REQUIRE(std::memcmp(&vector, &plain, sizeof plain) == 0);
+    }
+  });
+}
+
+TEST_CASE("Bragg integration: cpu == gpu", "[gpu]") {
+  const Backend gpu = test::gpu_or_skip();
+  const Field field(150, GENERATE(5, 13), [](int i) { return i % 11 == 0 ? 3e7 : i * i % 900; });
+  const DecodeInput input = field.images([](int x, int y) { return x == 70 ? -1 : ring(x, y); });
+  for (const AreaTable& areas : {AreaTable(), ring_areas(150)}) {
+    CHECK((field.integrate(input, areas, gpu, 3) == field.integrate(input, areas)));
+  }
+}
