@@ -6,11 +6,11 @@
 #include <algorithm>
 
 #include "common/math/linear_algebra.h"
+#include "common/model/ice_rings.h"
 #include "common/parallel.h"
 #include "scaling/analysis/free_flags.h"
 #include "scaling/analysis/resolution_trends.h"
 #include "scaling/analysis/twinning.h"
-#include "scaling/symmetry/ice.h"
 #include "scaling/symmetry/patterson.h"
 #include "scaling/symmetry/sample.h"
 #include "scaling/symmetry/wilson_distribution.h"
@@ -72,7 +72,7 @@ std::optional<PseudoTranslation> pseudo_translation_of(const Reflections& reflec
 void flag_ice_rings(MergedData& data, const Reflections& reflections, const std::vector<IceRing>& rings) {
   for (const IceRing& ring : rings)
     for (std::size_t i = 0; i < reflections.size(); ++i)
-      if (std::fabs(reflections.derived[i].resolution - 1 / ring.d) < symmetry::ice_half_width)
+      if (std::fabs(reflections.derived[i].resolution - 1 / ring.d) < ice_half_width)
         data.reflections[i].on_ice_ring = true;
 }
 

@@ -1,8 +1,8 @@
 #include "scaling/analysis/reflections.h"
 
+#include "common/model/ice_rings.h"
 #include "common/parallel.h"
 #include "scaling/symmetry/group_priors.h"
-#include "scaling/symmetry/ice.h"
 #include "scaling/symmetry/names.h"
 #include "scaling/symmetry/sample.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <gemmi/it92.hpp>
 
-#include "scaling/symmetry/ice.h"
+#include "common/model/ice_rings.h"
 
 namespace friedel::analysis {
 namespace {
@@ -125,7 +125,6 @@ std::optional<AnomalousSignal> anomalous_signal(const Reflections& reflections) 
 }
 
 std::vector<IceRing> find_ice_rings(const Reflections& reflections) {
-  using symmetry::ice_half_width, symmetry::ice_spacings;
   std::array<Mean, ice_spacings.size()> on, beside;
   for (std::size_t i = 0; i < reflections.size(); ++i) {
     const auto& derived = reflections.derived[i];

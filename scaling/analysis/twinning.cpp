@@ -190,7 +190,9 @@ std::optional<Twinning> test_twinning(const Reflections& reflections) {
 
   // A law that agrees is a second witness. Without one, a few heavy atoms in a small cell narrow the distribution too.
   const double deficit = untwinned_mean(twinning.centric) - twinning.mean_l;
-  const double needed = explains(twinning.laws) ? 0.03 : reflections.macromolecular ? 0.055 : 0.1;
+  double needed = reflections.macromolecular ? 0.055 : 0.1;
+  if (explains(twinning.laws))
+    needed = std::clamp(0.5 * (0.5 - expected_l(std::min(twinning.laws[0].fraction, 0.49))), 0.03, needed);
   twinning.suspected = deficit > std::max(needed, 1.5 / std::sqrt(contrast.pairs));
   return twinning;
 }
@@ -201,6 +203,9 @@ Warning twinning_warning(const Twinning& twinning, const Reflections& reflection
   if (explains(twinning.laws)) {
     message += fmt::format("The law {} fits, with a fraction of {:.2f}.", twinning.laws[0].operation,
                            twinning.laws[0].fraction);
+  } else if (twinning.centric) {
+    message += fmt::format("No twin law explains it, so the crystal may lack the centre of symmetry of {}.",
+                           reflections.group.xhm());
   } else if (const std::vector<std::string> lower = lower_groups(reflections); !lower.empty()) {
     message += fmt::format(
         "No twin law of {} explains it, so that symmetry may be too high and itself the work of a twin. "

@@ -120,20 +120,27 @@ void report_scores(const LaueScores& scores, const Lattice& lattice, const Choic
   });
 }
 
-void warn_of_doubts(const Request& request, SymmetryReport& report) {
-  int pairs = 0;
-  const OperatorScore* weakest = &report.operators.front();
-  for (const OperatorScore& score : report.operators) {
-    if (score.order > 1) pairs += score.pairs;
-    if (score.accepted && score.probability < weakest->probability) weakest = &score;
-  }
-  if (request.group && weakest->pairs > 0 && weakest->probability < 0.01) {
-    report.warnings.push_back(
-        {"symmetry_contradicted", fmt::format("{} is used as asked, but reflections related by {} correlate by only "
-                                              "{:.2f}. The intensities point to {}.",
-                                              report.space_group, weakest->operation, weakest->correlation,
-                                              report.laue_candidates[0].laue_group)});
-  } else if (!request.group && report.laue_probability < certain) {
+void warn_if_contradicted(SymmetryReport& report) {
+  const auto belief = [](const OperatorScore& score) {
+    return score.accepted && score.pairs > 0 ? score.probability : 1;
+  };
+  const OperatorScore& weakest = *std::ranges::min_element(report.operators, {}, belief);
+  if (belief(weakest) >= 0.01) return;
+  report.warnings.push_back(
+      {"symmetry_contradicted",
+       fmt::format(
+           "{} is used as asked, but reflections related by {} correlate by only {:.2f}. The intensities point to {}.",
+           report.space_group, weakest.operation, weakest.correlation, report.laue_candidates[0].laue_group)});
+}
+
+void warn_if_uncertain(SymmetryReport& report) {
+  const auto likeness = [](const OperatorScore& score) {
+    return !score.accepted && score.pairs >= 50 ? score.correlation : 0;
+  };
+  const OperatorScore& nearest = *std::ranges::max_element(report.operators, {}, likeness);
+  if (report.laue_probability < certain) {
+    int pairs = 0;
+    for (const OperatorScore& score : report.operators) pairs += score.order > 1 ? score.pairs : 0;
     const LaueCandidate& next = report.laue_candidates[1];
     report.warnings.push_back(
         {"symmetry_uncertain",
@@ -141,6 +148,12 @@ void warn_of_doubts(const Request& request, SymmetryReport& report) {
                      "with {:.2f}. "
                      "Give --space-group if you know it.",
                      report.laue_group, report.laue_probability, pairs, next.laue_group, next.probability)});
+  } else if (likeness(nearest) > 0.6) {
+    report.warnings.push_back(
+        {"pseudo_symmetry",
+         fmt::format("Reflections related by {} correlate by {:.2f}, too little for a symmetry beyond {}: a twin or "
+                     "pseudo-symmetry, unless absorption or damage is severe. --space-group can impose it.",
+                     nearest.operation, nearest.correlation, report.laue_group)});
   }
 }
 
@@ -178,10 +191,13 @@ SymmetryReport determine_laue_group(UnmergedData& data, const SymmetryOptions& o
 
   const Choice choice = choose(scores, lattice, request, sample, report);
   report_scores(scores, lattice, choice, report);
-  warn_of_doubts(request, report);
+  (request.group ? warn_if_contradicted : warn_if_uncertain)(report);
 
-  for (const Mat3& turn : turns)
-    report.sweep_changes_of_basis.push_back(snapped(choice.axes.setting * turn * lattice.from_input));
+  for (const Mat3& turn : turns) {
+    // A turn within the Laue group gains nothing, and in a group with mirrors it could swap the Friedel mates.
+    const Mat3 needed = contains(choice.scored->rotations, turn) ? Mat3::identity() : turn;
+    report.sweep_changes_of_basis.push_back(snapped(choice.axes.setting * needed * lattice.from_input));
+  }
   report.change_of_basis = report.sweep_changes_of_basis.front();
   reindex(data, report.sweep_changes_of_basis, choice.axes.group->centring_type());
   data.cell = cell_of(changed_metric(choice.axes.setting, symmetrised(lattice.metric, choice.scored->rotations)));

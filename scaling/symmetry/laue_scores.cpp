@@ -99,6 +99,11 @@ std::vector<Quality> qualities(const std::vector<ScoredRotation>& rotations) {
             log_sum(math::log(1 - ruined) + log_likelihood(found, expected), math::log(ruined) + without));
         quality.without_symmetry.push_back(without);
       }
+      // Repeats and Friedel mates may share their absorption and their dose, and then agree better than the rest.
+      const Agreement& repeats = rotations.front().agreement;
+      quality.with_symmetry[0] =
+          log_sum(quality.with_symmetry[0],
+                  math::log(0.15) + log_likelihood(repeats, std::min(1.0, excess / 5 + noise_factor * repeats.noise)));
       result.push_back(std::move(quality));
     }
   }

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "common/model/ice_rings.h"
 #include "common/parallel.h"
 #include "scaling/symmetry/equivalence.h"
-#include "scaling/symmetry/ice.h"
 
 namespace friedel::symmetry {
 namespace {

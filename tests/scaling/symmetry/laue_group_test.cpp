@@ -98,6 +98,7 @@ TEST_CASE("Pseudo-symmetry and a partial twin do not raise the Laue group") {
   const SymmetryReport report = determine_laue_group(data);
   CHECK(data.space_group == "P 1 2 1");
   CHECK(near(data.cell, pseudo.cell));
+  CHECK(has_warning(report.warnings, "pseudo_symmetry"));
   for (const OperatorScore& score : report.operators) {
     CHECK(score.accepted == (score.operation == "h,k,l" || score.operation == "-h,k,-l"));
     CHECK(score.correlation > (score.accepted ? 0.95 : 0.55));
@@ -183,6 +184,38 @@ TEST_CASE("Sweeps that were indexed in different ways end up alike") {
 
   determine_laue_group(data, {.reference = &reference});
   for (int sweep = 0; sweep < 4; ++sweep) CHECK(share_explained(data, crystal, sweep) > 0.99);
+}
+
+TEST_CASE("Many thin wedges in random indexings are brought to one") {
+  const PlantedCrystal crystal{.space_group = "P 4", .cell = {46, 46, 39}, .d_min = 2.5, .coverage = 1};
+  const UnmergedData spheres[] = {crystal.observe(0), crystal.observe(1, swap_a_and_b)};
+  const Mat3 basis = spheres[0].cell.reciprocal_basis();
+  UnmergedData data{spheres[0].cell};
+  Random random(6);
+  for (int sweep = 0; sweep < 40; ++sweep) {
+    UnmergedData wedge = spheres[random.below(2)];
+    const Vec3 normal = unit({random.uniform(-1, 1), random.uniform(-1, 1), random.uniform(-1, 1)}) * basis;
+    std::erase_if(wedge.observations,
+                  [&](const Observation& o) { return std::fabs(dot(normal, to_vec3(o.hkl)) - 0.05) > 0.002; });
+    add_sweep(data, wedge);
+  }
+  const MergedData reference = crystal.merge();
+  CHECK(determine_laue_group(data, {.reference = &reference}).laue_candidates[0].laue_group == "P 4/m");
+  int aligned = 0;
+  for (int sweep = 0; sweep < 40; ++sweep) aligned += share_explained(data, crystal, sweep) > 0.8;
+  CHECK(aligned == 40);
+}
+
+TEST_CASE("Absorption that spares the Friedel mates does not lower the Laue group") {
+  UnmergedData data = unscaled("P 1 2 1", {31, 44, 38, 90, 104, 90}).observe();
+  const Mat3 basis = data.cell.reciprocal_basis();
+  for (Observation& observation : data.observations) {
+    const Vec3 s = unit(basis * to_vec3(observation.hkl));
+    observation.intensity *= static_cast<float>(std::exp(0.5 * std::cos(5 * s.x + 4 * s.y + 3 * s.z)));
+  }
+  const SymmetryReport report = determine_laue_group(data);
+  CHECK(report.operators[1].correlation < 0.9);
+  CHECK(data.space_group == "P 1 2 1");
 }
 
 TEST_CASE("A reference gives its group, its axes and its indexing") {

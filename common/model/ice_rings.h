@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-namespace friedel::symmetry {
+namespace friedel {
 
 /// The d spacings of the stronger powder rings of hexagonal ice.
 inline constexpr std::array ice_spacings{3.897, 3.669, 3.441, 2.671, 2.249, 2.072, 1.948,
@@ -16,4 +16,4 @@ inline bool is_near_ice(double resolution) {
   return std::ranges::any_of(ice_spacings, [&](double d) { return std::fabs(resolution - 1 / d) < ice_half_width; });
 }
 
-}  // namespace friedel::symmetry
+}  // namespace friedel
