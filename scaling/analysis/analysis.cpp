@@ -84,8 +84,8 @@ Warnings warnings_of(const AnalysisReport& report, const Reflections& reflection
     warnings.push_back(
         {"pseudo_translation",
          fmt::format(
-             "The Patterson map has {:.0f} % of its origin's height at ({:.3f}, {:.3f}, {:.3f}), {:.1f} Å away. "
-             "Translational pseudo-symmetry can mimic screw axes and hide twinning.",
+             "the Patterson map has {:.0f} % of its origin's height at ({:.3f}, {:.3f}, {:.3f}), {:.1f} Å away: "
+             "translational pseudo-symmetry can mimic screw axes and hide twinning",
              100 * peak->height, peak->vector.x, peak->vector.y, peak->vector.z, peak->length)});
   if (report.anisotropy) {
     // Judged where the signal ends, since the same B costs a small molecule far more than a large complex.
@@ -96,15 +96,15 @@ Warnings warnings_of(const AnalysisReport& report, const Reflections& reflection
       warnings.push_back(
           {"anisotropy",
            fmt::format(
-               "The B factor differs by {:.1f} Å² with direction: at {:.2f} Å the best direction is {:.0f} times as "
-               "strong as the worst.",
+               "the B factor differs by {:.1f} Å² with direction: at {:.2f} Å the best direction is {:.0f} times as "
+               "strong as the worst",
                report.anisotropy->delta_b, 1 / limit, ratio)});
   }
   if (!report.ice_rings.empty()) {
     std::vector<double> spacings;
     for (const IceRing& ring : report.ice_rings) spacings.push_back(ring.d);
     warnings.push_back(
-        {"ice", fmt::format("Ice rings bias the merged intensities at {:.2f} Å.", fmt::join(spacings, ", "))});
+        {"ice", fmt::format("ice rings bias the merged intensities at {:.2f} Å", fmt::join(spacings, ", "))});
   }
   return warnings;
 }

@@ -198,21 +198,21 @@ std::optional<Twinning> test_twinning(const Reflections& reflections) {
 }
 
 Warning twinning_warning(const Twinning& twinning, const Reflections& reflections) {
-  std::string message = fmt::format("The intensities look twinned: <|L|> is {:.3f}, where {:.3f} is normal. ",
+  std::string message = fmt::format("the intensities look twinned: <|L|> is {:.3f}, where {:.3f} is normal; ",
                                     twinning.mean_l, untwinned_mean(twinning.centric));
   if (explains(twinning.laws)) {
-    message += fmt::format("The law {} fits, with a fraction of {:.2f}.", twinning.laws[0].operation,
+    message += fmt::format("the law {} fits, with a fraction of {:.2f}", twinning.laws[0].operation,
                            twinning.laws[0].fraction);
   } else if (twinning.centric) {
-    message += fmt::format("No twin law explains it, so the crystal may lack the centre of symmetry of {}.",
+    message += fmt::format("no twin law explains it, so the crystal may lack the centre of symmetry of {}",
                            reflections.group.xhm());
   } else if (const std::vector<std::string> lower = lower_groups(reflections); !lower.empty()) {
     message += fmt::format(
-        "No twin law of {} explains it, so that symmetry may be too high and itself the work of a twin. "
-        "Try --space-group with the rotations of {}.",
+        "no twin law of {} explains it, so that symmetry may be too high and itself the work of a twin: "
+        "try --space-group with the rotations of {}",
         reflections.group.xhm(), fmt::join(lower, " or "));
   } else {
-    message += "No twin law explains it: look for a second lattice or overlapping spots.";
+    message += "no twin law explains it: look for a second lattice or overlapping spots";
   }
   return {"twinning", message};
 }

@@ -47,17 +47,60 @@ class Pool {
 };
 
 /// By how much, in its logarithm, one disagreement is surely below another.
-double advantage(const Agreement& other, const Agreement& present) {
+double sure_advantage(const Agreement& other, const Agreement& present) {
   if (other.pairs == 0 || present.pairs == 0) return -math::infinity;
   const double gain =
       math::log((present.disagreement + disagreement_floor) / (other.disagreement + disagreement_floor));
   return gain - 3 * std::sqrt(2 / other.pairs + 2 / present.pairs) - 0.15;
 }
 
-void turn(std::span<SamplePoint> points, const Mat3& rotation) {
-  const IndexMap map(rotation);
-  for (SamplePoint& point : points) point.hkl = *map(point.hkl);
+/// The gain in the sum of products, which follows any hint.
+double eager_advantage(const Agreement& other, const Agreement& present) {
+  return other.pairs * (1 - other.disagreement) - present.pairs * (1 - present.disagreement);
 }
+
+/// One choice of indexing for each sweep.
+struct Alignment {
+  using Advantage = double (*)(const Agreement&, const Agreement&);
+
+  const std::vector<std::vector<SamplePoint>>* sweeps;
+  const std::vector<Equivalence>* indexings;
+  std::size_t points;
+  double variance;
+  std::vector<std::size_t> chosen = std::vector<std::size_t>(sweeps->size());
+  double disagreement = 0;  ///< Of the sweeps with the others, in the last pass
+
+  /// Compares each sweep with all the others, or only with those before it. Returns whether one changed.
+  bool pass(Advantage advantage_of, bool with_all) {
+    Pool pool(2 * points);
+    for (std::size_t i = 0; with_all && i < chosen.size(); ++i) pool.add((*sweeps)[i], (*indexings)[chosen[i]]);
+    bool changed = false;
+    double pairs = 0, sum = 0;
+    for (std::size_t i = 0; i < chosen.size(); ++i) {
+      const std::vector<SamplePoint>& sweep = (*sweeps)[i];
+      if (with_all) pool.add(sweep, (*indexings)[chosen[i]], -1);
+      std::vector<Agreement> found(indexings->size());
+      parallel_for(found.size(), [&](std::size_t n) { found[n] = pool.compare(sweep, (*indexings)[n], variance); });
+      const auto gain = [&, present = found[chosen[i]]](const Agreement& other) {
+        return advantage_of(other, present);
+      };
+      if (const auto best = std::ranges::max_element(found, {}, gain); gain(*best) > 0) {
+        chosen[i] = best - found.begin();
+        changed = true;
+      }
+      pairs += found[chosen[i]].pairs;
+      sum += found[chosen[i]].pairs * found[chosen[i]].disagreement;
+      pool.add(sweep, (*indexings)[chosen[i]]);
+    }
+    disagreement = pairs >= 20 ? sum / pairs : 0;
+    return changed;
+  }
+
+  void settle(Advantage advantage_of) {
+    pass(advantage_of, false);
+    for (int count = 0; chosen.size() > 2 && count < 10 && pass(advantage_of, true);) ++count;
+  }
+};
 
 }  // namespace
 
@@ -70,31 +113,21 @@ bool align_sweeps(std::vector<SamplePoint>& sample, const Lattice& lattice, cons
   std::vector<Equivalence> equivalences;
   for (const Mat3& indexing : indexings) equivalences.emplace_back(group, indexing);
 
-  // The first pass compares each sweep with those before it, and later ones with all the others.
-  constexpr int passes = 4;
-  const double variance = moments_of(sample).variance;
-  Pool pool(std::min<std::size_t>(passes, indexings.size()) * sample.size());
-  std::vector<std::size_t> chosen(sweeps.size());
-  for (int pass = 0; pass < passes; ++pass) {
-    bool changed = pass == 0 && sweeps.size() > 2;
-    for (std::size_t i = 0; i < sweeps.size(); ++i) {
-      if (pass > 0) pool.add(sweeps[i], equivalences[chosen[i]], -1);
-      std::vector<Agreement> found(indexings.size());
-      parallel_for(found.size(), [&](std::size_t n) { found[n] = pool.compare(sweeps[i], equivalences[n], variance); });
-      const auto gain = [&, present = found[chosen[i]]](const Agreement& other) { return advantage(other, present); };
-      if (const auto best = std::ranges::max_element(found, {}, gain); gain(*best) > 0) {
-        chosen[i] = best - found.begin();
-        changed = true;
-      }
-      pool.add(sweeps[i], equivalences[chosen[i]]);
-    }
-    if (!changed) break;
+  Alignment alignment{&sweeps, &equivalences, sample.size(), moments_of(sample).variance};
+  alignment.settle(sure_advantage);
+  // Thin wedges overlap too little for any one step to be sure, yet many such steps can lead to agreement.
+  if (alignment.disagreement > 0.15 && sweeps.size() > 2) {
+    Alignment eager = alignment;
+    eager.settle(eager_advantage);
+    if (eager.disagreement < 0.7 * alignment.disagreement) alignment = eager;
   }
+  const std::vector<std::size_t>& chosen = alignment.chosen;
   if (std::ranges::count(chosen, chosen[0]) == std::ssize(chosen)) return false;
 
   for (std::size_t i = 0; i < sweeps.size(); ++i) {
     const Mat3 rotation = snapped(inverse(indexings[chosen[0]]) * indexings[chosen[i]]);
-    turn(sweeps[i], rotation);
+    const IndexMap map(rotation);
+    for (SamplePoint& point : sweeps[i]) point.hkl = *map(point.hkl);
     turns[i] = rotation * turns[i];
   }
   sample = concatenate(sweeps);

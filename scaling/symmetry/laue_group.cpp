@@ -18,6 +18,7 @@ namespace {
 
 constexpr std::size_t reported_candidates = 6;
 constexpr double certain = 0.95;
+constexpr int enough_pairs = 20;
 
 struct Choice {
   const ScoredGroup* scored = nullptr;
@@ -40,8 +41,8 @@ Lattice find_lattice(const UnmergedData& data, const Request& request, Warnings&
     throw UsageError(fmt::format("{} does not fit the data, whose lattice is {}. Correct it or leave it out",
                                  request.cell_description(), describe(lattice)));
   if (const long ratio = std::lround(determinant(given.from_input) / determinant(lattice.from_input)); ratio > 1)
-    warnings.push_back({"cell_reduced", fmt::format("Only one reflection in {} is present, so any others were dropped "
-                                                    "and the lattice changed. Give --cell to keep the input's.",
+    warnings.push_back({"cell_reduced", fmt::format("only one reflection in {} is present, so any others were dropped "
+                                                    "and the lattice changed; give --cell to keep the input's",
                                                     ratio)});
   return lattice;
 }
@@ -75,8 +76,8 @@ Choice agreeing_with_reference(const std::vector<Choice>& choices, const MergedD
   if (best->pairs >= 50 && best->disagreement > 0.7)
     report.warnings.push_back(
         {"reference_mismatch",
-         fmt::format("The intensities correlate with the reference's by only {:.2f} on any indexing. "
-                     "Check that it is the same crystal form.",
+         fmt::format("the intensities correlate with the reference's by only {:.2f} on any indexing: "
+                     "check that it is the same crystal form",
                      *report.reference_correlation)});
   return choices[best - found.begin()];
 }
@@ -93,7 +94,7 @@ Choice choose(const LaueScores& scores, const Lattice& lattice, const Request& r
   const Choice choice{&best, conventional_setting(lattice, best.rotations)};
   if (request.cell)
     report.warnings.push_back(
-        {"setting_changed", fmt::format("{} has no name on the axes of {}, so its conventional cell is used.",
+        {"setting_changed", fmt::format("{} has no name on the axes of {}, so its conventional cell is used",
                                         laue_group_name(*choice.axes.group), request.cell_description())});
   return choice;
 }
@@ -129,7 +130,7 @@ void warn_if_contradicted(SymmetryReport& report) {
   report.warnings.push_back(
       {"symmetry_contradicted",
        fmt::format(
-           "{} is used as asked, but reflections related by {} correlate by only {:.2f}. The intensities point to {}.",
+           "{} is used as asked, but reflections related by {} correlate by only {:.2f}; the intensities point to {}",
            report.space_group, weakest.operation, weakest.correlation, report.laue_candidates[0].laue_group)});
 }
 
@@ -138,21 +139,21 @@ void warn_if_uncertain(SymmetryReport& report) {
     return !score.accepted && score.pairs >= 50 ? score.correlation : 0;
   };
   const OperatorScore& nearest = *std::ranges::max_element(report.operators, {}, likeness);
-  if (report.laue_probability < certain) {
-    int pairs = 0;
-    for (const OperatorScore& score : report.operators) pairs += score.order > 1 ? score.pairs : 0;
+  int pairs = 0;
+  for (const OperatorScore& score : report.operators) pairs += score.order > 1 ? score.pairs : 0;
+  if (report.laue_candidates.size() > 1 && (report.laue_probability < certain || pairs < enough_pairs)) {
     const LaueCandidate& next = report.laue_candidates[1];
     report.warnings.push_back(
         {"symmetry_uncertain",
-         fmt::format("The Laue group {} has a probability of only {:.2f}, from {} pairs of reflections; next is {} "
-                     "with {:.2f}. "
-                     "Give --space-group if you know it.",
-                     report.laue_group, report.laue_probability, pairs, next.laue_group, next.probability)});
+         fmt::format(
+             "the Laue group {} is uncertain: {} pairs of reflections and the cell give it a probability of {:.2f}, "
+             "and {} one of {:.2f}; give --space-group if you know it",
+             report.laue_group, pairs, report.laue_probability, next.laue_group, next.probability)});
   } else if (likeness(nearest) > 0.6) {
     report.warnings.push_back(
         {"pseudo_symmetry",
-         fmt::format("Reflections related by {} correlate by {:.2f}, too little for a symmetry beyond {}: a twin or "
-                     "pseudo-symmetry, unless absorption or damage is severe. --space-group can impose it.",
+         fmt::format("reflections related by {} correlate by {:.2f}, too little for a symmetry beyond {}: a twin or "
+                     "pseudo-symmetry, unless absorption or damage is severe; --space-group can impose it",
                      nearest.operation, nearest.correlation, report.laue_group)});
   }
 }

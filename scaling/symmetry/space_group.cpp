@@ -112,14 +112,14 @@ void report_ranking(const GroupCandidates& candidates, const Ranking& ranking, c
     report.warnings.push_back(
         {"symmetry_contradicted",
          fmt::format(
-             "{} is used as asked, but reflections that it forbids are present, and are left out of the merged data. "
-             "The intensities point to {}.",
+             "{} is used as asked, but reflections that it forbids are present, and are left out of the merged data; "
+             "the intensities point to {}",
              report.space_group, rival_name)});
   } else if (!candidates.requested() && report.space_group_probability < certain) {
     report.warnings.push_back(
         {"space_group_uncertain",
          fmt::format(
-             "The space group {} has a probability of only {:.2f} within its Laue group; next is {} with {:.2f}.",
+             "the space group {} has a probability of only {:.2f} within its Laue group; next is {} with {:.2f}",
              report.space_group, report.space_group_probability, rival_name, rival_probability)});
   }
 }

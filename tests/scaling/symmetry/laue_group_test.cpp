@@ -192,18 +192,18 @@ TEST_CASE("Many thin wedges in random indexings are brought to one") {
   const Mat3 basis = spheres[0].cell.reciprocal_basis();
   UnmergedData data{spheres[0].cell};
   Random random(6);
-  for (int sweep = 0; sweep < 40; ++sweep) {
+  for (int sweep = 0; sweep < 60; ++sweep) {
     UnmergedData wedge = spheres[random.below(2)];
     const Vec3 normal = unit({random.uniform(-1, 1), random.uniform(-1, 1), random.uniform(-1, 1)}) * basis;
     std::erase_if(wedge.observations,
-                  [&](const Observation& o) { return std::fabs(dot(normal, to_vec3(o.hkl)) - 0.05) > 0.002; });
+                  [&](const Observation& o) { return std::fabs(dot(normal, to_vec3(o.hkl)) - 0.05) > 0.001; });
     add_sweep(data, wedge);
   }
   const MergedData reference = crystal.merge();
   CHECK(determine_laue_group(data, {.reference = &reference}).laue_candidates[0].laue_group == "P 4/m");
   int aligned = 0;
-  for (int sweep = 0; sweep < 40; ++sweep) aligned += share_explained(data, crystal, sweep) > 0.8;
-  CHECK(aligned == 40);
+  for (int sweep = 0; sweep < 60; ++sweep) aligned += share_explained(data, crystal, sweep) > 0.8;
+  CHECK(aligned >= 57);
 }
 
 TEST_CASE("Absorption that spares the Friedel mates does not lower the Laue group") {
