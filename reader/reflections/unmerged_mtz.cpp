@@ -42,11 +42,26 @@ Miller observed_index(const gemmi::Mtz& mtz, std::size_t row, int isym) {
   return isym % 2 == 1 ? hkl : Miller{-hkl[0], -hkl[1], -hkl[2]};
 }
 
+struct Estimate {
+  float value = 0, sigma = 0;
+
+  bool exists() const { return !std::isnan(value) && sigma > 0; }
+};
+
+/// Profile fitting for weak reflections and summation for strong ones, blended as AIMLESS does. They change over at
+/// 1,000 photons, where counting errors fall to the 3 % by which a profile is typically wrong.
+Estimate combine(Estimate fitted, Estimate summed) {
+  if (!fitted.exists() || !summed.exists()) return fitted.exists() ? fitted : summed;
+  const double strength = math::square(std::max(double{summed.value} / summed.sigma, 0.0)) / 1000;
+  const auto weight = static_cast<float>(1 / (1 + strength * strength * strength));
+  return {weight * fitted.value + (1 - weight) * summed.value, weight * fitted.sigma + (1 - weight) * summed.sigma};
+}
+
 std::optional<Observation> read_row(const Columns& columns, const MtzSweeps& sweeps, std::size_t row) {
-  const bool use_fit = value_or(columns.fitted_sigma, row, 0) > 0 && !std::isnan(value_or(columns.fitted, row, NAN));
-  Observation seen{.intensity = value_or(use_fit ? columns.fitted : columns.summed, row, NAN),
-                   .sigma = value_or(use_fit ? columns.fitted_sigma : columns.summed_sigma, row, 0)};
-  if (std::isnan(seen.intensity) || seen.sigma <= 0 || value_or(columns.flag, row, 0) != 0) return std::nullopt;
+  const Estimate best = combine({value_or(columns.fitted, row, NAN), value_or(columns.fitted_sigma, row, 0)},
+                                {value_or(columns.summed, row, NAN), value_or(columns.summed_sigma, row, 0)});
+  if (!best.exists() || value_or(columns.flag, row, 0) != 0) return std::nullopt;
+  Observation seen{.intensity = best.value, .sigma = best.sigma};
 
   const auto integer = [&](Column column) {
     return static_cast<int>(std::clamp(value_or(column, row, -1), -1e9F, 1e9F));
