@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <gemmi/symmetry.hpp>
+
 #include "common/log.h"
 #include "common/md5.h"
 #include "reader/reflections/unmerged_files.h"
@@ -19,10 +22,18 @@ SweepSummary summarise(const std::string& name, const Experiment& sweep) {
   return summary;
 }
 
+/// A scaling program drops the absences of the screws and glides that it found, and with them the evidence.
+bool absences_were_dropped(const UnmergedData& data) {
+  const gemmi::SpaceGroup& group = gemmi::get_spacegroup_by_name(data.space_group);
+  const gemmi::GroupOps operations = group.operations();
+  const auto is_absent = [&](const Observation& seen) { return operations.is_systematically_absent(seen.hkl); };
+  return !group.is_symmorphic() && std::ranges::none_of(data.observations, is_absent);
+}
+
 }  // namespace
 
-MergeResult merge_files(const std::vector<std::string>& paths, const ReductionOptions& options,
-                        const Resources& resources, StageClock& clock) {
+MergeResult merge_files(const std::vector<std::string>& paths, ReductionOptions options, const Resources& resources,
+                        StageClock& clock) {
   UnmergedFiles files;
   RunReport report;
   clock.run("read", [&] {
@@ -34,6 +45,15 @@ MergeResult merge_files(const std::vector<std::string>& paths, const ReductionOp
                         sweeps.size() == 1 ? "" : "s"));
   for (std::size_t i = 0; i < sweeps.size(); ++i) report.sweeps.push_back(summarise(files.sweep_names[i], sweeps[i]));
   report.warnings = std::move(files.warnings);
+  if (!options.space_group && !options.reference && absences_were_dropped(files.data)) {
+    options.space_group = files.data.space_group;
+    options.cell = options.cell.value_or(files.data.cell);
+    report.warnings.push_back(
+        {"space_group_from_file",
+         fmt::format("{} is in {} and holds none of that group's absences, so the group is kept without a test. "
+                     "--space-group sets another.",
+                     paths[0], files.data.space_group)});
+  }
   const Backend backend = resources.backend();
   report.device = backend.name();
   return {reduce(backend, std::move(files.data), options, clock), std::move(report)};

@@ -15,7 +15,7 @@ struct MergeResult {
 };
 
 /// From files of integrated intensities to merged ones.
-MergeResult merge_files(const std::vector<std::string>& paths, const ReductionOptions& options,
-                        const Resources& resources, StageClock& clock);
+MergeResult merge_files(const std::vector<std::string>& paths, ReductionOptions options, const Resources& resources,
+                        StageClock& clock);
 
 }  // namespace friedel

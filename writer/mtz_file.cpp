@@ -72,7 +72,8 @@ void add_symmetry(std::string& text, const std::string& name) {
   const gemmi::GroupOps operations = group.operations();
   const char lattice = group.ccp4_lattice_type();
   add_record(text, "SYMINF {:3} {:2} {} {:5} {:>22} PG{}", operations.order(), operations.sym_ops.size(), lattice,
-             group.ccp4, fmt::format("'{}{}'", lattice, group.hm + 1), group.point_group_hm());
+             group.ccp4, fmt::format("'{}{}{}'", lattice, group.hm + 1, group.ext == '2' ? ":2" : ""),
+             group.point_group_hm());
   // M/ISYM counts in this order.
   for (const gemmi::Op operation : operations) add_record(text, "SYMM {}", operation.triplet('X'));
 }
