@@ -4,6 +4,7 @@
 
 #include "tools/arguments.h"
 #include "tools/command.h"
+#include "tools/progress_display.h"
 #include "tools/regression/benchmark.h"
 #include "tools/resource_options.h"
 #include "tools/simulator/simulate.h"
@@ -23,6 +24,7 @@ int run(Arguments arguments) {
   options.sweep.frames = arguments.frames.value_or(options.sweep.frames);
   options.process_options = resource_arguments(arguments.resources);
   if (arguments.timeline) options.process_options.emplace_back("--verbose");
+  options.progress = make_progress_display();
   const BenchResult result = run_benchmark(options);
   fmt::print("{}", result.text);
   return result.status;

@@ -6,6 +6,7 @@
 #include "common/log.h"
 #include "pipeline/merged_file.h"
 #include "tools/command.h"
+#include "tools/progress_display.h"
 #include "tools/regression/agreement.h"
 #include "tools/regression/child_process.h"
 #include "tools/resource_options.h"
@@ -37,7 +38,7 @@ int run(const Arguments& arguments) {
   const simulator::Case settings = demo_case();
   const std::filesystem::path folder = arguments.folder.starts_with('-') ? "./" + arguments.folder : arguments.folder;
   log::info(fmt::format("Simulating {} frames of a small protein's crystal in {}", settings.frames, folder.string()));
-  const simulator::Simulation sweep = simulator::simulate(settings, folder);
+  const simulator::Simulation sweep = simulator::simulate(settings, folder, make_progress_display());
 
   const std::string prefix = folder / "result";
   log::info(fmt::format("Running: friedel process {} -o {}", sweep.images, prefix));

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "tools/command.h"
+#include "tools/progress_display.h"
 
 namespace friedel {
 namespace {
@@ -22,7 +23,7 @@ int run(const Arguments& arguments) {
   simulator::Case settings;
   if (arguments.case_file != no_case_file) settings = simulator::read_case_file(arguments.case_file);
   for (const auto& [key, text] : arguments.values) simulator::set_case_value(settings, key, text);
-  const simulator::Simulation simulation = simulator::simulate(settings, arguments.folder);
+  const simulator::Simulation simulation = simulator::simulate(settings, arguments.folder, make_progress_display());
   const Detector& detector = simulation.experiment.detector;
   fmt::print("{} frames of {} x {} pixels, {:.1f} MB, are in {}\n", settings.frames, detector.width, detector.height,
              static_cast<double>(simulation.stored_bytes) / 1e6, simulation.images);

@@ -83,11 +83,9 @@ std::vector<std::string> find_faults(const Agreement& agreement, const simulator
 
 simulator::Simulation prepare_sweep(const BenchOptions& options) {
   const double began = elapsed_seconds();
-  const int frames = options.sweep.frames;
-  simulator::Simulation sweep = simulator::simulate_once(options.sweep, absolute_path(options.folder), [&](int done) {
-    if (done * 10 / frames == (done - 1) * 10 / frames) return;
-    log::info(fmt::format("Simulated {} of {} frames in {:.1f} s", done, frames, elapsed_seconds() - began));
-  });
+  simulator::Simulation sweep =
+      simulator::simulate_once(options.sweep, absolute_path(options.folder), options.progress);
+  log::info(fmt::format("{} the sweep in {:.1f} s", sweep.reused ? "Found" : "Simulated", elapsed_seconds() - began));
   read_whole_folder(sweep.images);
   // A child's peak of memory starts from what its parent holds.
   malloc_trim(0);
@@ -107,7 +105,7 @@ simulator::Case benchmark_case() {
           .frames = 3600,
           .detector = "EIGER2 16M",
           .distance = 160,
-          .background = 0.75};
+          .background = 1.1};
 }
 
 BenchResult run_benchmark(const BenchOptions& options) {

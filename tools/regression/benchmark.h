@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "pipeline/progress.h"
 #include "tools/simulator/simulation_case.h"
 
 namespace friedel {
@@ -15,6 +16,7 @@ struct BenchOptions {
   std::string folder = "friedel-bench";
   int runs = 5;
   std::vector<std::string> process_options;
+  Progress progress;  ///< Of the simulation
 };
 
 struct BenchResult {

@@ -85,7 +85,7 @@ class PartialFolder {
 };
 
 void write_simulation(const Case& settings, const Instrument& instrument, const Structure& structure,
-                      const fs::path& folder, const std::function<void(int)>& progress) {
+                      const fs::path& folder, const Progress& progress) {
   const std::vector<Passage> passages = find_passages(settings, instrument.experiment, structure);
   check_writable(folder / "truth.mtz");
   refuse_to_replace_other_files(folder);
@@ -94,7 +94,7 @@ void write_simulation(const Case& settings, const Instrument& instrument, const 
   const auto writer = make_writer(settings, instrument, partial.path());
   render_sweep(settings, instrument, passages, [&](int frame, std::span<const std::byte> stored) {
     writer->write(frame, stored);
-    if (progress) progress(frame + 1);
+    if (progress) progress("Simulating", frame + 1, settings.frames);
   });
   writer->finish();
 
@@ -114,18 +114,17 @@ bool holds_case(const fs::path& folder, const Case& settings, ImageFormat format
          list_files(folder / "images").size() == files;
 }
 
-Simulation run(const Case& settings, const fs::path& folder, const std::function<void(int)>& progress, bool reuse) {
+Simulation run(const Case& settings, const fs::path& folder, const Progress& progress, bool reuse) {
   validate(settings);
   const Instrument instrument = build_instrument(settings);
   const Structure structure(settings, instrument.experiment.finest_resolution());
+  Simulation simulation{folder / "images", instrument.experiment, structure.truth()};
   try {
-    if (!reuse || !holds_case(folder, settings, instrument.format)) {
-      write_simulation(settings, instrument, structure, folder, progress);
-    }
+    simulation.reused = reuse && holds_case(folder, settings, instrument.format);
+    if (!simulation.reused) write_simulation(settings, instrument, structure, folder, progress);
   } catch (const fs::filesystem_error& error) {
     throw FileError(error.path1(), error.code().message() + ". Choose another folder with -o.");
   }
-  Simulation simulation{folder / "images", instrument.experiment, structure.truth()};
   simulation.experiment.crystal = true_crystal(settings);
   for (const auto& [name, size] : list_files(simulation.images)) simulation.stored_bytes += size;
   return simulation;
@@ -133,11 +132,11 @@ Simulation run(const Case& settings, const fs::path& folder, const std::function
 
 }  // namespace
 
-Simulation simulate(const Case& settings, const std::string& folder, const std::function<void(int)>& progress) {
+Simulation simulate(const Case& settings, const std::string& folder, const Progress& progress) {
   return run(settings, folder, progress, false);
 }
 
-Simulation simulate_once(const Case& settings, const std::string& folder, const std::function<void(int)>& progress) {
+Simulation simulate_once(const Case& settings, const std::string& folder, const Progress& progress) {
   return run(settings, folder, progress, true);
 }
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <string>
 
 #include "common/model/experiment.h"
+#include "pipeline/progress.h"
 #include "scaling/merged_data.h"
 #include "tools/simulator/simulation_case.h"
 
@@ -15,16 +15,16 @@ struct Simulation {
   Experiment experiment;  ///< The true geometry and crystal, whatever the headers say
   MergedData truth;       ///< To the detector's corner, and before any twinning
   std::size_t stored_bytes = 0;
+  bool reused = false;
 };
 
 /// Writes FOLDER/images/, FOLDER/truth.mtz and FOLDER/simulation.json, or on failure changes nothing. It replaces an
-/// earlier simulation, but no other images. The pixels depend on the case alone. `progress` gets the frames done.
+/// earlier simulation, but no other images. The pixels depend on the case alone.
 /// Throws UsageError or FileError.
-Simulation simulate(const Case& settings, const std::string& folder, const std::function<void(int)>& progress = {});
+Simulation simulate(const Case& settings, const std::string& folder, const Progress& progress = {});
 
 /// The same, unless the folder already holds this case from this release.
-Simulation simulate_once(const Case& settings, const std::string& folder,
-                         const std::function<void(int)>& progress = {});
+Simulation simulate_once(const Case& settings, const std::string& folder, const Progress& progress = {});
 
 /// Throws FileError.
 Case read_case_file(const std::string& path);
