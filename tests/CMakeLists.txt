@@ -3,7 +3,7 @@ find_package(rapidcheck REQUIRED)
 include(Catch)
 
 # Tests spend their time in the libraries, so optimising them would only slow the build.
-add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-O0>")
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-O0;-U_FORTIFY_SOURCE>")
 
 friedel_sources(support_sources support)
 add_library(friedel_test_support STATIC ${support_sources})
