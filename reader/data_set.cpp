@@ -11,6 +11,24 @@
 
 namespace friedel {
 
+namespace {
+
+void report_splits(DataSet& data) {
+  for (auto first = data.sweeps.begin(); first != data.sweeps.end();) {
+    const auto end =
+        std::find_if(first, data.sweeps.end(), [&](const Sweep& sweep) { return sweep.name != first->name; });
+    if (end - first > 1) {
+      data.warnings.push_back(
+          {"series_split",
+           fmt::format("{}: read as {} sweeps, because its angles or its set-up change, first at frame {}", first->name,
+                       end - first, first[1].experiment.scan.first_frame_number)});
+    }
+    first = end;
+  }
+}
+
+}  // namespace
+
 DataSet open_data_set(const std::vector<std::string>& inputs, const HeaderOverrides& overrides, Purpose purpose) {
   if (inputs.empty()) throw UsageError("no input: name a master file, a folder, image files or a template");
   DataSet data;
@@ -23,6 +41,7 @@ DataSet open_data_set(const std::vector<std::string>& inputs, const HeaderOverri
                                                limits::sweeps));
     }
   }
+  report_splits(data);
   if (overrides.frames) {
     const auto [first, last] = *overrides.frames;
     if (data.sweeps.empty()) {

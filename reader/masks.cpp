@@ -97,6 +97,16 @@ PixelMask series_mask(const Series& series, const Detector& detector) {
   return mask;
 }
 
+bool shows_pedestal(const Series& series) {
+  const std::size_t count = static_cast<std::size_t>(series.header.width) * series.header.height;
+  try {
+    const auto is_one = [](std::int64_t value) { return value == 1; };
+    return pixels_where(*series.source, series.frames[0].slot, count, is_one).excluded_count() <= count / 200;
+  } catch (const CorruptDataError&) {
+    return true;
+  }
+}
+
 PixelMask read_mask_file(const std::string& path, int width, int height) {
   try {
     const auto mask = (hdf5::is_hdf5_file(path) ? read_hdf5_mask : read_image_mask)(path, width, height);

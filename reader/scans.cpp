@@ -41,10 +41,8 @@ double choose_step(Frames frames, const std::optional<double>& stated, const Not
   const bool turns = size >= smallest_step && size <= largest_inferred_step;
   if (!is_stated) {
     if (turns) return *measured;
-    if (size > largest_inferred_step || frames.size() == 1 || frames[0].angle == 0) {
-      notes.doubt(
-          "the header has no rotation step, so the frames were taken as stills. --rotation-step makes them a sweep");
-    }
+    notes.doubt(
+        "the header has no rotation step, so the frames were taken as stills. --rotation-step makes them a sweep");
     return 0;
   }
   const double step = std::fabs(*stated) < smallest_step ? 0 : *stated;
@@ -69,6 +67,22 @@ bool follows(const SeriesFrame& before, const SeriesFrame& frame, double step) {
   const int apart = frame.number - before.number;
   return std::fabs(wrapped(frame.angle - before.angle - apart * step)) <=
          std::fabs(step) * std::min(0.3 + 0.002 * apart, 0.9);
+}
+
+/// One wrong angle between two frames that agree is a slip of the header, and no reason to cut the sweep.
+void repair_lone_angles(std::vector<SeriesFrame>& frames, double step, const Notes& notes) {
+  std::vector<int> repaired;
+  for (std::size_t i = 2; i + 1 < frames.size(); ++i) {
+    const SeriesFrame& before = frames[i - 1];
+    if (follows(before, frames[i], step) || !follows(frames[i - 2], before, step) ||
+        !follows(before, frames[i + 1], step))
+      continue;
+    frames[i].angle = before.angle + (frames[i].number - before.number) * step;
+    repaired.push_back(frames[i].number);
+  }
+  if (repaired.empty()) return;
+  notes.doubt(fmt::format("the angle of frame {}{} is out of line with its neighbours', and was taken from them",
+                          repaired[0], repaired.size() > 1 ? fmt::format(" and of {} more", repaired.size() - 1) : ""));
 }
 
 /// A header rounds the step, which adds up over a long sweep: 0.3333 for a third.
@@ -122,6 +136,7 @@ std::vector<Run> find_runs(const std::vector<SeriesFrame>& stated_frames, std::o
   }
   const double step = given_step ? *given_step : choose_step(frames, stated_step, notes);
   if (step == 0) return {{frames, 0}};
+  repair_lone_angles(frames, step, notes);
   std::vector<Run> runs;
   for (std::size_t first = 0, i = 1; i <= frames.size(); ++i) {
     if (i < frames.size() && follows(frames[i - 1], frames[i], step)) continue;

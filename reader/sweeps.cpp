@@ -98,7 +98,8 @@ std::vector<Sweep> make_sweeps(const Series& series, const HeaderOverrides& over
   };
   if (!series.frames.empty() && std::ranges::none_of(series.frames, is_selected)) return {};
 
-  const Experiment experiment = make_experiment(series.header, series.source->pixel_type(), overrides, notes);
+  Experiment experiment = make_experiment(series.header, series.source->pixel_type(), overrides, notes);
+  if (series.header.zero_marks_gaps && shows_pedestal(series)) experiment.detector.trusted_min = 1;
   const Detector& detector = experiment.detector;
   Sweep common{series.name, series.header.format, experiment, series_mask(series, detector)};
   if (overrides.mask_file) common.mask.exclude(read_mask_file(*overrides.mask_file, detector.width, detector.height));

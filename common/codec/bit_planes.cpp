@@ -1,5 +1,7 @@
 #include "common/codec/bit_planes.h"
 
+#include <vector>
+
 #include "common/simd.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -93,11 +95,21 @@ HWY_EXPORT(gather_planes);
 HWY_EXPORT(scatter_planes);
 
 void planes_to_pixels(const std::uint8_t* planes, std::size_t count, int pixel_bytes, std::uint8_t* pixels) {
-  HWY_DYNAMIC_DISPATCH(gather_planes)(planes, count, pixel_bytes, pixels);
+  if (pixel_bytes < 8) return HWY_DYNAMIC_DISPATCH(gather_planes)(planes, count, pixel_bytes, pixels);
+  std::vector<std::uint8_t> bytes(count);
+  for (std::size_t byte = 0; byte < 8; ++byte) {
+    planes_to_pixels(planes + byte * count, count, 1, bytes.data());
+    for (std::size_t i = 0; i < count; ++i) pixels[8 * i + byte] = bytes[i];
+  }
 }
 
 void pixels_to_planes(const std::uint8_t* pixels, std::size_t count, int pixel_bytes, std::uint8_t* planes) {
-  HWY_DYNAMIC_DISPATCH(scatter_planes)(pixels, count, pixel_bytes, planes);
+  if (pixel_bytes < 8) return HWY_DYNAMIC_DISPATCH(scatter_planes)(pixels, count, pixel_bytes, planes);
+  std::vector<std::uint8_t> bytes(count);
+  for (std::size_t byte = 0; byte < 8; ++byte) {
+    for (std::size_t i = 0; i < count; ++i) bytes[i] = pixels[8 * i + byte];
+    pixels_to_planes(bytes.data(), count, 1, planes + byte * count);
+  }
 }
 
 }  // namespace friedel

@@ -58,13 +58,11 @@ PixelBlock pixel_block(std::string_view mime, std::uint64_t offset) {
 void set_image_size(std::string_view mime, Header& header) {
   const double width = text::number(mime_field(mime, "x-binary-size-fastest-dimension:")).value_or(header.width);
   const double height = text::number(mime_field(mime, "x-binary-size-second-dimension:")).value_or(header.height);
-  check_image_size(width, height);
+  header.set_image_size(width, height);
   const double count = text::number(mime_field(mime, "x-binary-number-of-elements:")).value_or(width * height);
   if (count != width * height) {
     throw CorruptDataError(fmt::format("it has {} pixels, but an image size of {} x {}", count, width, height));
   }
-  header.width = static_cast<int>(width);
-  header.height = static_cast<int>(height);
   for (Panel& panel : header.panels) {
     panel.width = header.width;
     panel.height = header.height;

@@ -10,6 +10,8 @@
 namespace friedel {
 namespace {
 
+using namespace std::string_view_literals;
+
 CorruptDataError cut_short(std::uint64_t size, const PixelBlock& pixels) {
   return CorruptDataError(
       fmt::format("cut short: it has {} of {} bytes. Copy it again", size, pixels.offset + pixels.size));
@@ -18,7 +20,15 @@ CorruptDataError cut_short(std::uint64_t size, const PixelBlock& pixels) {
 ImageFile parse_by_content(InputFile& file) {
   std::string start;
   if (!file.extend(start, 8192)) throw CorruptDataError("the file is empty");
-  if (text::mentions(start.substr(0, 64), "###cbf")) return parse_cbf(file, std::move(start));
+  const std::string opening = text::lower(text::trim(start.substr(0, 64), " \t\r\n\xEF\xBB\xBF"));
+  if (opening.starts_with("###cbf")) return parse_cbf(file, std::move(start));
+  if (opening.starts_with('{') && opening.find("header_bytes") != std::string::npos)
+    return parse_smv(file, std::move(start));
+  if (opening.starts_with('{') && text::mentions(start, "dim_1")) return parse_edf(file, std::move(start));
+  for (const std::string_view magic : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
+    if (start.starts_with(magic)) return parse_tiff(file, std::move(start));
+  }
+  if (start.starts_with("\x93NUMPY")) return parse_numpy(file, std::move(start));
   if (start.starts_with("\x89HDF"))
     throw CorruptDataError("HDF5 files must be unpacked first, and cannot be part of a series");
   throw CorruptDataError("not an image in a known format (NXmx or Eiger HDF5, CBF, SMV, TIFF, EDF)");
@@ -38,9 +48,10 @@ void check_pixel_block(ImageFile& image, const InputFile& file) {
   }
 }
 
-void read_block(InputFile& file, const PixelBlock& pixels, std::span<std::byte> stored) {
-  const std::size_t count = file.read(pixels.offset, stored);
-  if (count < stored.size()) throw cut_short(pixels.offset + count, pixels);
+void read_block(InputFile& file, const ImageFile& image, std::span<std::byte> stored) {
+  if (image.pixels.through_libtiff) return read_tiff_pixels(file, image, stored);
+  const std::size_t count = file.read(image.pixels.offset, stored);
+  if (count < stored.size()) throw cut_short(image.pixels.offset + count, image.pixels);
   file.verify();
 }
 
@@ -79,9 +90,9 @@ ImageFile open_image(const std::string& path) {
 void read_image(const ImageFile& image, std::span<std::byte> buffer) {
   InputFile file(image.path);
   const PixelBlock& pixels = image.pixels;
-  if (!needs_conversion(pixels.format, pixels.encoding)) return read_block(file, pixels, buffer);
+  if (!needs_conversion(pixels.format, pixels.encoding)) return read_block(file, image, buffer);
   std::vector<std::byte> stored(pixels.size);
-  read_block(file, pixels, stored);
+  read_block(file, image, stored);
   convert_pixels(pixels.format, pixels.encoding, stored, buffer);
 }
 

@@ -141,6 +141,10 @@ std::vector<Series> open_image_series(const std::vector<std::string>& paths) {
     if (!losses[i].empty()) continue;
     if (readable == 1) check_lone_image(images[i]);
     if (!run.empty() && !same_setup(run[0], images[i])) {
+      if (run.size() > 1 && i + 1 < paths.size() && losses[i + 1].empty() && same_setup(run[0], images[i + 1])) {
+        losses[i] = paths[i] + ": its header contradicts those of its neighbours";
+        continue;
+      }
       all.push_back(make_series(name, std::exchange(run, {}), std::exchange(numbers, {})));
     }
     run.push_back(std::move(images[i]));

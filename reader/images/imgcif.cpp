@@ -122,10 +122,7 @@ void read_panel(gemmi::cif::Block& block, Header& header) {
     if (axis.name == slow.chain[0].name) axis.setting = slow.corner;
   }
   header.panels = {{point_in_laboratory(chain, {}), fast.direction, slow.direction, fast.pixel_size, slow.pixel_size}};
-  if (fast.count == 0 || slow.count == 0) return;
-  check_image_size(fast.count, slow.count);
-  header.width = static_cast<int>(fast.count);
-  header.height = static_cast<int>(slow.count);
+  if (fast.count != 0 && slow.count != 0) header.set_image_size(fast.count, slow.count);
 }
 
 void read_beam(gemmi::cif::Block& block, Header& header) {

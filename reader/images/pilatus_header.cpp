@@ -66,9 +66,9 @@ bool read_number(const std::string& key, const Line& line, Header& header) {
     header.two_theta = line.angle().value_or(0);
   } else if (key == "polarization" || key == "polarisation") {
     header.polarisation_fraction = line.number();
-  } else if (key == "chi" || key == "phi") {
+  } else if (key == "chi" || key == "kappa" || key == "phi") {
     const double angle = line.angle().value_or(0);
-    (key == "chi" ? header.chi : header.phi) = std::fabs(angle) < 1e6 ? angle : 0;
+    (key == "chi" ? header.chi : key == "kappa" ? header.kappa : header.phi) = std::fabs(angle) < 1e6 ? angle : 0;
   } else {
     return false;
   }

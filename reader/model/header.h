@@ -30,15 +30,20 @@ struct Header {
   double sensor_thickness = 0;
   std::optional<double> trusted_min, trusted_max;
   double gain = 1, pedestal = 0;
+  /// A CCD's pedestal keeps its live pixels above zero.
+  bool zero_marks_gaps = false;
 
   /// Only if the file gives the directions of its axes.
   std::optional<Goniometer> goniometer;
   std::string axis_label;  ///< A miniCBF's Oscillation_axis
-  double chi = 0, phi = 0;
+  double chi = 0, kappa = 0, phi = 0;
   std::optional<double> angle, step;
 
   /// What the parser had to assume or leave out. Each becomes a `header_value` warning.
   std::vector<std::string> doubts;
+
+  /// Throws CorruptDataError for a size that is impossible, or beyond the limits.
+  void set_image_size(double stated_width, double stated_height);
 };
 
 }  // namespace friedel

@@ -66,15 +66,17 @@ void set_response(Detector& detector, const Header& header, PixelType type, cons
   }
 }
 
-Goniometer make_goniometer(const Header& header, const Quirk* quirk, const Notes& notes) {
+Goniometer make_goniometer(const Header& header, const Quirk* quirk, const HeaderOverrides& overrides,
+                           const Notes& notes) {
   Goniometer goniometer = header.goniometer.value_or(Goniometer{});
   if (quirk == nullptr || (header.goniometer && !quirk->axis_overrules_header)) return goniometer;
-  if (quirk->smargon) {
-    goniometer.axes.push_back({"chi", {0, 0, -1}, header.chi});
-    goniometer.axes.push_back({"phi", {1, 0, 0}, header.phi});
-  }
-  if (goniometer.rotation_axis() != quirk->axis) {
+  if (quirk->head == Quirk::Head::smargon) goniometer.axes.push_back({"chi", {0, 0, -1}, header.chi});
+  if (quirk->head == Quirk::Head::mini_kappa)
+    goniometer.axes.push_back({"kappa", unit({0.914, 0.279, -0.297}), header.kappa});
+  if (quirk->head != Quirk::Head::none) goniometer.axes.push_back({"phi", {1, 0, 0}, header.phi});
+  if (!overrides.axis && goniometer.rotation_axis() != quirk->axis) {
     goniometer.set_rotation_axis(quirk->axis);
+    if (header.step == 0) return goniometer;
     notes.warn("beamline_quirk",
                fmt::format("detector {} ({}) is known to have the rotation axis {},{},{}. --axis sets another",
                            quirk->serial, quirk->site, quirk->axis.x, quirk->axis.y, quirk->axis.z));
@@ -83,6 +85,12 @@ Goniometer make_goniometer(const Header& header, const Quirk* quirk, const Notes
 }
 
 }  // namespace
+
+PixelPosition recorded_beam_centre(const Experiment& experiment) {
+  const Panel& panel = experiment.detector.panels[experiment.central_panel()];
+  if (dot(experiment.beam.direction, panel.normal()) <= 1e-3) return experiment.beam_centre();
+  return recorded_position(panel, experiment.detector.sensor, experiment.beam.direction);
+}
 
 Experiment make_experiment(const Header& header, PixelType type, const HeaderOverrides& overrides, const Notes& notes) {
   for (const std::string& doubt : header.doubts) notes.doubt(doubt);
@@ -93,14 +101,19 @@ Experiment make_experiment(const Header& header, PixelType type, const HeaderOve
   }
   Experiment experiment;
   experiment.beam = make_beam(header, overrides, notes);
-  experiment.goniometer = make_goniometer(header, overrides.axis ? nullptr : quirk, notes);
+  experiment.goniometer = make_goniometer(header, quirk, overrides, notes);
   Detector& detector = experiment.detector;
-  detector.name = header.serial.empty() ? header.detector : fmt::format("{} S/N {}", header.detector, header.serial);
+  detector.name = text::trim(header.serial.empty() ? header.detector : header.detector + " S/N " + header.serial);
   detector.width = header.width;
   detector.height = header.height;
   detector.panels = place_detector(header, overrides, notes);
   set_sensor(detector, header, experiment.beam.wavelength, notes);
   set_response(detector, header, type, notes);
+  if (overrides.beam_centre && !detector.panels.empty()) {
+    // The user's centre is where the beam is recorded, which parallax sets apart from where it meets a tilted sensor.
+    const PixelPosition given = *overrides.beam_centre, recorded = recorded_beam_centre(experiment);
+    experiment.set_beam_centre({given.x - (recorded.x - given.x), given.y - (recorded.y - given.y)});
+  }
   return experiment;
 }
 

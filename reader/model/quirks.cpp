@@ -10,19 +10,21 @@ constexpr auto denzo = Quirk::SmvCentre::denzo_keys, spatial = Quirk::SmvCentre:
 
 // The facts are those that dxtbx has collected. docs/inputs.md lists the same table.
 constexpr Quirk quirks[] = {
-    {.serial = "60-0114", .site = "Diamond", .axis = vertical},
+    {.serial = "60-0100", .site = "Diamond", .head = Quirk::Head::mini_kappa},
+    {.serial = "60-0114", .site = "Diamond", .since = "2017", .axis = vertical},
     {.serial = "60-0115-F", .site = "PETRA III P14", .axis = vertical},
     {.serial = "60-0119", .site = "Diamond I24", .since = "2015", .axis_label = "fast", .axis = reversed},
     {.serial = "60-0119", .site = "Diamond I24", .since = "2015", .axis = vertical},
     {.serial = "60-0123", .site = "SSRF BL18U1", .axis = reversed},
     {.serial = "60-0125", .site = "SPring-8", .axis = reversed},
+    {.serial = "60-0126", .site = "Diamond I03", .head = Quirk::Head::mini_kappa},
     {.serial = "60-0127", .site = "CHESS", .axis = reversed},
     {.serial = "60-0132", .site = "APS 19-ID", .axis = reversed},
     {.serial = "XX-XXX", .site = "SSRF BL19U1", .axis = reversed},
     {.serial = "120-0100",
      .site = "Diamond I23",
      .refusal = "this detector is curved, and the header describes a flat one"},
-    {.serial = "160-0001", .site = "Diamond", .smargon = true},
+    {.serial = "160-0001", .site = "Diamond", .head = Quirk::Head::smargon},
     {.serial = "E-18-0103", .site = "SPring-8", .axis = reversed},
     {.serial = "E-18-0133", .site = "ESRF ID23-2", .axis = vertical, .axis_overrules_header = true},
     {.serial = "E-32-0105", .site = "MAX IV BioMAX", .axis = vertical},

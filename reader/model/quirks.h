@@ -11,14 +11,16 @@ struct Quirk {
   /// Where an SMV header keeps the true beam centre.
   enum class SmvCentre { usual, denzo_keys, spatial_keys };
 
+  /// The axes that a goniometer carries on omega, whose settings a miniCBF header gives without directions.
+  enum class Head { none, smargon, mini_kappa };
+
   std::string_view serial, site;
   /// Further conditions: dates as YYYY-MM-DD, `until` excluded, and a word of the Oscillation_axis line.
   std::string_view since, until, axis_label;
 
   Vec3 axis{1, 0, 0};
   bool axis_overrules_header = false;
-  /// Whether the miniCBF header's Chi and Phi are those of a SmarGon.
-  bool smargon = false;
+  Head head = Head::none;
   SmvCentre smv_centre = SmvCentre::usual;
   double pedestal = 0;
   /// Why these images cannot be processed without a full description of their geometry.

@@ -19,9 +19,12 @@ void read_response(const Node& detector, Header& header) {
   const std::string cutoff = "countrate_correction_count_cutoff";
   header.trusted_max =
       (detector / "saturation_value" | specific / cutoff | specific / "detectorModule_000" / cutoff).number();
+  // Pixels that were widened after the readout keep the markers of their first type.
+  if (const auto bits = (detector / "bit_depth_image").number(); header.trusted_max && (bits == 8 || bits == 16)) {
+    header.trusted_max = std::min(*header.trusted_max, bits == 8 ? 254.0 : 65534.0);
+  }
   header.trusted_min = (detector / "underload_value").number();
-  header.gain =
-      (detector / "adus_per_photon" | detector / "detector_information" / "adus_per_photon").number().value_or(1);
+  header.gain = (detector / "adus_per_photon").number().value_or(1);
   header.sensor_material = text::printable((detector / "sensor_material").text());
   header.sensor_thickness = length_of(detector / "sensor_thickness").value_or(0);
 }

@@ -75,7 +75,7 @@ class Indexer {
     if (!index.stores.empty() && index.stores[0].format.delivered() != format.delivered()) {
       throw CorruptDataError("its pixels differ in type from the others");
     }
-    index.stores.push_back({data_set.file(), format, through_library ? hdf5::with_large_cache(data_set) : Node{}});
+    index.stores.push_back({data_set.file(), data_set.path_in_file(), format, through_library});
     return static_cast<int>(index.stores.size()) - 1;
   }
 

@@ -12,10 +12,9 @@ namespace friedel {
 
 /// A data set that holds frames.
 struct FrameStore {
-  std::string file;
+  std::string file, path;
   NumberFormat format;
-  /// Kept open only if the library has to read it.
-  hdf5::Node through_library;
+  bool through_library = false;
 };
 
 struct FrameLocation {

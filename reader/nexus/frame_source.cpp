@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "common/errors.h"
 #include "reader/io/input_file.h"
 #include "reader/nexus/frame_index.h"
@@ -54,13 +56,23 @@ class Hdf5Frames : public FrameSource {
   void fetch(const FrameLocation& location, std::span<std::byte> bytes) const {
     const FrameStore& store = index_.stores[location.store];
     // Opening the file for each frame costs microseconds, and no number of files can use up the descriptors.
-    const bool is_whole = store.through_library ? fetch_through_library(store.through_library, location.offset, bytes)
+    const bool is_whole = store.through_library ? fetch_through_library(location.store, location.offset, bytes)
                                                 : PlainFile(store.file).read(location.offset, bytes) == bytes.size();
     if (!is_whole) throw CorruptDataError("the frame cannot be read");
   }
 
-  bool fetch_through_library(const hdf5::Node& data_set, hsize_t frame, std::span<std::byte> bytes) const {
+  /// Only the last few stay open, because each holds a descriptor and a cache of chunks.
+  const hdf5::Node& opened(int store) const {
+    const auto known = std::ranges::find(open_, store, &OpenStore::first);
+    if (known != open_.end()) return known->second;
+    if (open_.size() == 4) open_.erase(open_.begin());
+    return open_.emplace_back(store, hdf5::Node::open_file(index_.stores[store].file) / index_.stores[store].path)
+        .second;
+  }
+
+  bool fetch_through_library(int store, hsize_t frame, std::span<std::byte> bytes) const {
     const hdf5::Lock lock;
+    const hdf5::Node& data_set = opened(store);
     hdf5::Shape count = data_set.shape(), start(count.size());
     if (count.size() > 2) {
       start[0] = frame;
@@ -74,7 +86,10 @@ class Hdf5Frames : public FrameSource {
            H5Dread(data_set.id(), *type, *in_memory, *in_file, H5P_DEFAULT, bytes.data()) >= 0;
   }
 
+  using OpenStore = std::pair<int, hdf5::Node>;
+
   FrameIndex index_;
+  mutable std::vector<OpenStore> open_;  ///< Guarded by the library's lock
 };
 
 }  // namespace

@@ -84,7 +84,7 @@ std::vector<double> read_nexus_goniometer(const Node& sample, const Node& data, 
   }
   Motion& motion = motions[scanned];
   header.goniometer = is_chain ? goniometer_of(chain, scanned) : goniometer_of({chain[scanned]}, 0);
-  header.step = motion.step;
+  header.step = motion.starts.size() > 1 && motion.travel() < 0.01 ? motion.step.value_or(0) : motion.step;
   if (!motion.starts.empty()) header.angle = motion.starts[0];
   if (is_chain && !header.goniometer) {
     header.doubts.push_back(fmt::format("the axis {} has no direction. --axis sets it", chain[scanned].name));

@@ -78,6 +78,8 @@ Node Node::open_file(const std::string& path) {
   if (PlainFile(path).size() == 0) throw FileError(path, "the file is empty");
   const Handle access(H5Pcreate(H5P_FILE_ACCESS));
   H5Pset_file_locking(*access, false, true);
+  // Room for chunks that neighbouring frames share. It is taken only as it is needed.
+  H5Pset_cache(*access, 0, 2003, limits::image_bytes / 4, 1.0);
   Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, *access));
   if (!file) {
     const std::string cause = failure_cause();
@@ -90,11 +92,8 @@ Node Node::open_file(const std::string& path) {
   return {Handle(H5Oopen(*file, "/", H5P_DEFAULT)), ""};
 }
 
-std::string Node::file() const {
-  std::string name(std::max<ssize_t>(H5Fget_name(id(), nullptr, 0), 0), '\0');
-  H5Fget_name(id(), name.data(), name.size() + 1);
-  return name;
-}
+std::string Node::file() const { return name_from(H5Fget_name, id()); }
+std::string Node::path_in_file() const { return name_from(H5Iget_name, id()); }
 
 Node Node::operator/(const std::string& relative) const {
   if (!*this || relative.empty()) return {};

@@ -53,8 +53,9 @@ class Node {
   explicit operator bool() const { return static_cast<bool>(handle_); }
   hid_t id() const { return *handle_; }
   const std::string& path() const { return path_; }
-  /// The file that really holds it, past external links.
+  /// Where it really is, past external links.
   std::string file() const;
+  std::string path_in_file() const;
   bool is_data_set() const { return handle_ && H5Iget_type(id()) == H5I_DATASET; }
 
   Node operator/(const std::string& relative) const;
@@ -77,6 +78,15 @@ class Node {
   Handle handle_;
   std::string path_;
 };
+
+/// The text from one of the library's functions that end in a buffer and its size.
+template <class Get, class... Arguments>
+std::string name_from(Get get, Arguments... arguments) {
+  const ssize_t size = get(arguments..., nullptr, 0);
+  std::string name(size > 0 ? size : 0, '\0');
+  get(arguments..., name.data(), name.size() + 1);
+  return name;
+}
 
 Shape shape_of(const Handle& space);
 /// Saturates instead of overflowing.

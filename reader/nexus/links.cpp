@@ -57,12 +57,6 @@ bool takes_whole_frames(const Slab& slab, const Shape& shape, hsize_t planes) {
          std::equal(slab.extent.end() - 2, slab.extent.end(), shape.end() - 2);
 }
 
-std::string mapping_name(decltype(H5Pget_virtual_filename) get, const Handle& properties, std::size_t index) {
-  std::string name(std::max<ssize_t>(get(*properties, index, nullptr, 0), 0), '\0');
-  get(*properties, index, name.data(), name.size() + 1);
-  return name;
-}
-
 }  // namespace
 
 std::string linked_file(const Node& from, const std::string& name) {
@@ -91,12 +85,6 @@ Node follow_links(const Node& near, const std::string& file, const std::string& 
   throw FileError(near.file(), fmt::format("the link {} is part of a loop", text::printable(path)));
 }
 
-Node with_large_cache(const Node& data_set) {
-  const Handle access(H5Pcreate(H5P_DATASET_ACCESS));
-  H5Pset_chunk_cache(*access, 10007, limits::image_bytes / 4, 1.0);
-  return {Handle(H5Dopen2(data_set.id(), ".", *access)), data_set.path()};
-}
-
 hsize_t FrameSelection::frame(hsize_t i) const {
   if (block == 0 || i / block >= count || i > limits::frames) return HSIZE_UNDEF;
   return start + i / block * stride + i % block;
@@ -110,8 +98,8 @@ std::vector<Mapping> virtual_mappings(const Handle& creation_properties, const S
     const Slab target = slab_of(Handle(H5Pget_virtual_vspace(*creation_properties, i)));
     const Slab source = slab_of(Handle(H5Pget_virtual_srcspace(*creation_properties, i)));
     if (target.start.size() == 3 && target.start[0] >= planes) continue;
-    Mapping mapping{mapping_name(H5Pget_virtual_filename, creation_properties, i),
-                    mapping_name(H5Pget_virtual_dsetname, creation_properties, i), source.frames, target.frames};
+    Mapping mapping{name_from(H5Pget_virtual_filename, *creation_properties, i),
+                    name_from(H5Pget_virtual_dsetname, *creation_properties, i), source.frames, target.frames};
     mapping.takes_whole_frames = takes_whole_frames(target, shape, planes) &&
                                  takes_whole_frames(source, shape, planes) &&
                                  (mapping.file + mapping.path).find('%') == std::string::npos;

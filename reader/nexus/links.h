@@ -15,9 +15,6 @@ std::string linked_file(const Node& from, const std::string& name);
 /// Throws FileError, which names the file at fault.
 Node follow_links(const Node& near, const std::string& file, const std::string& path, std::vector<std::string>& files);
 
-/// The same data set, with room to keep the chunks that neighbouring frames share.
-Node with_large_cache(const Node& data_set);
-
 /// A regular selection of indices along the first dimension.
 struct FrameSelection {
   hsize_t start = 0, stride = 1, count = H5S_UNLIMITED, block = 1;

@@ -29,7 +29,8 @@ std::optional<double> wavelength_in(const Node& field, const char* usual_unit) {
 }
 
 void read_beam(const Node& instrument, const Node& sample, const Node& detector, Header& header) {
-  const Node first = find_group(instrument, "beam", "NXbeam"), second = find_group(sample, "beam", "NXbeam");
+  const Node first = find_group(instrument, "beam", "NXbeam") | detector / "beam",
+             second = find_group(sample, "beam", "NXbeam");
   const auto field = [&](const char* name) { return first / name | second / name; };
   header.wavelength =
       wavelength_in(field("incident_wavelength") | instrument / "monochromator" / "wavelength", "angstrom");
@@ -51,9 +52,7 @@ void set_stated_size(const Node& detector, const std::vector<Node>& modules, con
   if (size.size() != 2 || size[0] == 0) {
     throw CorruptDataError("none of its images can be read" + (index.losses.empty() ? "" : ": " + index.losses[0]));
   }
-  check_image_size(size[1], size[0]);
-  header.width = static_cast<int>(size[1]);
-  header.height = static_cast<int>(size[0]);
+  header.set_image_size(size[1], size[0]);
 }
 
 void list_frames(const FrameIndex& index, const std::vector<double>& angles, Series& series) {
@@ -90,7 +89,7 @@ std::optional<Series> read_master(const std::string& path) {
 
   Series series{.name = path, .data_files = index.files};
   Header& header = series.header;
-  header.format = modules.empty() ? "Eiger HDF5" : "NXmx";
+  header.format = modules.empty() ? "NeXus" : "NXmx";
   header.date = text::printable((entry / "start_time" | detector / "detectorSpecific" / "data_collection_date").text());
   header.width = index.width;
   header.height = index.height;
@@ -99,11 +98,14 @@ std::optional<Series> read_master(const std::string& path) {
     header.doubts.push_back(fmt::format("of its several detectors, only {} is read", text::printable(detector.path())));
   }
   read_beam(instrument, sample, detector, header);
-  read_nexus_detector(detector, modules, index.planes, header);
+  // The ESRF's JUNGFRAU files keep the usual fields in a group of their own.
+  const Node fields = detector / "detector_information" | detector;
+  read_nexus_detector(fields, modules, index.planes, header);
   list_frames(index, read_nexus_goniometer(sample, data, header), series);
-  series.mask = read_detector_masks(detector, header);
-  if (!series.mask)
-    header.doubts.emplace_back("it has no usable pixel mask, so gaps and dead pixels were found from the images");
+  series.mask = read_detector_masks(fields, header);
+  if (series.mask && series.mask->excluded_count() == 0) series.mask.reset();
+  if (!series.mask && !series.frames.empty())
+    header.doubts.emplace_back("it has no usable pixel mask, so gaps and dead pixels were told by their values");
   series.source = frame_source(std::move(index));
   return series;
 }

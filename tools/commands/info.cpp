@@ -4,6 +4,7 @@
 
 #include "common/log.h"
 #include "reader/data_set.h"
+#include "reader/model/make_experiment.h"
 #include "tools/command.h"
 #include "tools/input_options.h"
 
@@ -49,7 +50,7 @@ Json json_of(const Sweep& sweep) {
                     {"scanned", is_scanned}});
   }
   for (const Panel& panel : detector.panels) panels.push_back(json_of(panel));
-  const PixelPosition centre = is_placed ? experiment.beam_centre() : PixelPosition{};
+  const PixelPosition centre = is_placed ? recorded_beam_centre(experiment) : PixelPosition{};
   return {
       {"name", sweep.name},
       {"format", sweep.format},
@@ -124,8 +125,8 @@ void print_geometry(const Experiment& experiment) {
   print_line("Slow axis", text_of(panel.slow));
   print_line("Origin", text_of(panel.origin) + " mm");
   print_line("Distance", fmt::format("{:.3f} mm", experiment.distance()));
-  print_line("Beam centre",
-             fmt::format("{:.2f}, {:.2f} pixels", experiment.beam_centre().x, experiment.beam_centre().y));
+  const PixelPosition centre = recorded_beam_centre(experiment);
+  print_line("Beam centre", fmt::format("{:.2f}, {:.2f} pixels", centre.x, centre.y));
   if (experiment.beam.wavelength > 0)
     print_line("Resolution", fmt::format("{:.2f} Å at the furthest corner", experiment.finest_resolution()));
 }

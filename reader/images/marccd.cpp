@@ -1,0 +1,57 @@
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "reader/images/formats.h"
+
+namespace friedel {
+namespace {
+
+/// Bytes from the file's start, of 32-bit integers. Angles are in millidegrees.
+enum Field : std::size_t {
+  columns = 1104,
+  rows = 1108,
+  saturation = 1128,
+  distance_um = 1664,
+  beam_x_millipixels = 1668,
+  beam_y_millipixels = 1672,
+  start_angles = 1692,  ///< 2θ, omega, chi, kappa, phi, delta, gamma
+  start_distance_um = 1720,
+  scanned_axis = 1756,
+  rotation = 1760,
+  pixel_width_nm = 1796,
+  pixel_height_nm = 1800,
+  bias_milliunits = 1804,
+  photons_per_100_units = 1808,
+  wavelength_fm = 1932,
+};
+
+}  // namespace
+
+bool parse_marccd(std::string_view start, Header& header) {
+  if (start.size() < 4096) return false;
+  const auto field = [&](std::size_t offset) -> double {
+    std::array<char, 4> bytes;
+    std::memcpy(bytes.data(), &start[offset], 4);
+    if (start[0] == 'M') std::ranges::reverse(bytes);
+    return std::bit_cast<std::int32_t>(bytes);
+  };
+  if (field(columns) != header.width || field(rows) != header.height) return false;
+  header.format = "marCCD";
+  header.wavelength = field(wavelength_fm) / 1e5;
+  header.pixel_width = field(pixel_width_nm) / 1e6;
+  header.pixel_height = field(pixel_height_nm) / 1e6;
+  header.distance = field(field(distance_um) != 0 ? distance_um : start_distance_um) / 1e3;
+  header.beam_centre = {field(beam_x_millipixels) / 1e3, field(beam_y_millipixels) / 1e3};
+  header.two_theta = field(start_angles) / 1e3;
+  const double axis = field(scanned_axis);
+  header.angle = field(start_angles + 4 * static_cast<std::size_t>(axis >= 1 && axis <= 6 ? axis : 4)) / 1e3;
+  header.step = field(rotation) / 1e3;
+  header.trusted_max = field(saturation);
+  header.pedestal = field(bias_milliunits) / 1e3;
+  if (field(photons_per_100_units) > 0) header.gain = 100 / field(photons_per_100_units);
+  header.zero_marks_gaps = true;
+  return true;
+}
+
+}  // namespace friedel
