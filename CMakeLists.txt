@@ -3,6 +3,7 @@ project(Friedel VERSION 0.1.0 LANGUAGES C CXX)
 
 option(FRIEDEL_CUDA "Build the GPU back ends where nvcc is found" ON)
 option(FRIEDEL_TESTS "Build the tests" ON)
+option(FRIEDEL_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
 option(FRIEDEL_WERROR "Treat compiler warnings as errors" OFF)
 set(FRIEDEL_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 

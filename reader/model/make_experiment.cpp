@@ -86,12 +86,6 @@ Goniometer make_goniometer(const Header& header, const Quirk* quirk, const Heade
 
 }  // namespace
 
-PixelPosition recorded_beam_centre(const Experiment& experiment) {
-  const Panel& panel = experiment.detector.panels[experiment.central_panel()];
-  if (dot(experiment.beam.direction, panel.normal()) <= 1e-3) return experiment.beam_centre();
-  return recorded_position(panel, experiment.detector.sensor, experiment.beam.direction);
-}
-
 Experiment make_experiment(const Header& header, PixelType type, const HeaderOverrides& overrides, const Notes& notes) {
   for (const std::string& doubt : header.doubts) notes.doubt(doubt);
   const Quirk* quirk = find_quirk(header);
@@ -109,11 +103,6 @@ Experiment make_experiment(const Header& header, PixelType type, const HeaderOve
   detector.panels = place_detector(header, overrides, notes);
   set_sensor(detector, header, experiment.beam.wavelength, notes);
   set_response(detector, header, type, notes);
-  if (overrides.beam_centre && !detector.panels.empty()) {
-    // The user's centre is where the beam is recorded, which parallax sets apart from where it meets a tilted sensor.
-    const PixelPosition given = *overrides.beam_centre, recorded = recorded_beam_centre(experiment);
-    experiment.set_beam_centre({given.x - (recorded.x - given.x), given.y - (recorded.y - given.y)});
-  }
   return experiment;
 }
 

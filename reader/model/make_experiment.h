@@ -10,7 +10,4 @@ namespace friedel {
 /// Where `notes` lets a missing wavelength pass, it is zero; a detector that cannot be placed has no panels.
 Experiment make_experiment(const Header& header, PixelType type, const HeaderOverrides& overrides, const Notes& notes);
 
-/// Where the direct beam would be recorded: Experiment::beam_centre(), and parallax.
-PixelPosition recorded_beam_centre(const Experiment& experiment);
-
 }  // namespace friedel

@@ -24,7 +24,7 @@ std::vector<Panel> stated_panels(const Header& header, bool use_chain) {
   std::vector<Panel> panels = header.panels;
   if (!use_chain) {
     panels = {Panel{.origin = {0, 0, -100}, .width = header.width, .height = header.height}};
-    if (spans_a_plane(header.fast, header.slow) && std::fabs(header.fast.z) + std::fabs(header.slow.z) < 1) {
+    if (spans_a_plane(header.fast, header.slow) && std::fabs(unit(cross(header.fast, header.slow)).z) > 0.5) {
       panels[0].fast = header.fast;
       panels[0].slow = header.slow;
     }
@@ -56,7 +56,7 @@ bool set_pixel_size(Panel& panel, const Header& header, const HeaderOverrides& o
 
 /// Zero is what an unset field holds. A detector can stand beside the beam, but not by many times its size.
 bool is_plausible_centre(PixelPosition centre, const Header& header) {
-  const double reach = 4.0 * std::max(header.width, header.height);
+  const double reach = 4.0 * std::max({header.width, header.height, 1000});
   return std::fabs(centre.x) < reach && std::fabs(centre.y) < reach && std::fabs(centre.x) + std::fabs(centre.y) > 1e-3;
 }
 
@@ -129,7 +129,10 @@ std::vector<Panel> place_detector(const Header& header, const HeaderOverrides& o
   if (!(use_chain ? repair_chain : place_flat)(placed, header, overrides, notes)) return {};
   if (overrides.distance) placed.set_distance(*overrides.distance);
   if (overrides.beam_centre) placed.set_beam_centre(*overrides.beam_centre);
-  return placed.detector.panels;
+  if (std::ranges::all_of(placed.detector.panels, [](const Panel& panel) { return panel.distance() > 1; }))
+    return placed.detector.panels;
+  notes.refuse("header_value", "the plane of a detector module passes through the sample");
+  return {};
 }
 
 }  // namespace friedel

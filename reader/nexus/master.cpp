@@ -61,8 +61,8 @@ void list_frames(const FrameIndex& index, const std::vector<double>& angles, Ser
   for (std::size_t i = 0; i < count; ++i) {
     if (index.frames[i].store < 0) continue;
     const std::size_t last = angles.empty() ? 0 : std::min(i, angles.size() - 1);
-    const double angle =
-        (angles.empty() ? series.header.angle.value_or(0) : angles[last]) + static_cast<double>(i - last) * step;
+    const double angle = (angles.empty() ? series.header.angle.value_or(0) : angles[last]) +
+                         (i > last ? static_cast<double>(i - last) * step : 0);
     series.frames.push_back({static_cast<int>(i), static_cast<int>(i) + 1, angle});
   }
   if (angles.size() > 1 && angles.size() < count) {

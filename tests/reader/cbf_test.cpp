@@ -1,7 +1,6 @@
 #include <cmath>
 
 #include "reader/limits.h"
-#include "reader/model/make_experiment.h"
 #include "reader/model/sensor.h"
 #include "tests/reader/checks.h"
 
@@ -138,7 +137,7 @@ TEST_CASE("Options overrule the header") {
     const HeaderOverrides overrides{
         .beam_centre = {{3, 4}}, .distance = 200, .wavelength = 1.5, .axis = {{0, -1, 0}}, .rotation_step = 0.1};
     const Experiment experiment = open_data_set({folder.add("x.cbf", cbf(header))}, overrides).sweeps.at(0).experiment;
-    CHECK(near(recorded_beam_centre(experiment), {3, 4}));
+    CHECK(near(experiment.beam_centre(), {3, 4}));
     CHECK(near(experiment.distance(), 200));
     CHECK(near(experiment.goniometer.rotation_axis(), {0, -1, 0}));
     CHECK(experiment.scan.step == 0.1);

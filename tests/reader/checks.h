@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "reader/data_set.h"
-#include "tests/reader/samples/images.h"
+#include "tests/samples/images.h"
 #include "tests/support/support.h"
 
 namespace friedel::test {

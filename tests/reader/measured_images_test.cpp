@@ -1,11 +1,11 @@
 #include <numeric>
 
-#include "reader/model/make_experiment.h"
 #include "tests/reader/checks.h"
 
 namespace friedel::test {
 
 // The references are from DIALS 3.26: dials.show FILE, and the sum of dxtbx.load(FILE).get_raw_data().
+// The centre is its one in mm over the pixel size: its one in pixels adds parallax, 0.2 pixels on a detector at 30°.
 TEST_CASE("Measured images are understood as DIALS understands them") {
   const struct {
     const char* file;
@@ -37,7 +37,7 @@ TEST_CASE("Measured images are understood as DIALS understands them") {
                      {1, 0, 0},
                      {0, -1, 0}},
                     {"l-cysteine/l-cyst_01_00001.cbf.gz",
-                     {192.73, 865.00},
+                     {192.93, 865.00},
                      160,
                      0.6889,
                      -145,
@@ -77,7 +77,7 @@ TEST_CASE("Measured images are understood as DIALS understands them") {
     const Sweep sweep = open_data_set({shared_or_skip("real") / reference.file}).sweeps.at(0);
     const Experiment& experiment = sweep.experiment;
     const Detector& detector = experiment.detector;
-    CHECK(near(recorded_beam_centre(experiment), reference.centre, 0.01));
+    CHECK(near(experiment.beam_centre(), reference.centre, 0.01));
     CHECK(near(experiment.distance(), reference.distance));
     CHECK(near(experiment.beam.wavelength, reference.wavelength));
     CHECK((near(experiment.scan.start, reference.start) && near(experiment.scan.step, reference.step)));

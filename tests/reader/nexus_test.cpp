@@ -5,7 +5,7 @@
 #include "common/parallel.h"
 #include "reader/limits.h"
 #include "tests/reader/checks.h"
-#include "tests/reader/samples/nexus.h"
+#include "tests/samples/nexus.h"
 
 namespace friedel::test {
 namespace {

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "common/errors.h"
 #include "reader/limits.h"
 #include "tests/reader/checks.h"

@@ -4,7 +4,6 @@
 
 #include "common/log.h"
 #include "reader/data_set.h"
-#include "reader/model/make_experiment.h"
 #include "tools/command.h"
 #include "tools/input_options.h"
 
@@ -50,7 +49,7 @@ Json json_of(const Sweep& sweep) {
                     {"scanned", is_scanned}});
   }
   for (const Panel& panel : detector.panels) panels.push_back(json_of(panel));
-  const PixelPosition centre = is_placed ? recorded_beam_centre(experiment) : PixelPosition{};
+  const PixelPosition centre = is_placed ? experiment.beam_centre() : PixelPosition{};
   return {
       {"name", sweep.name},
       {"format", sweep.format},
@@ -125,8 +124,10 @@ void print_geometry(const Experiment& experiment) {
   print_line("Slow axis", text_of(panel.slow));
   print_line("Origin", text_of(panel.origin) + " mm");
   print_line("Distance", fmt::format("{:.3f} mm", experiment.distance()));
-  const PixelPosition centre = recorded_beam_centre(experiment);
-  print_line("Beam centre", fmt::format("{:.2f}, {:.2f} pixels", centre.x, centre.y));
+  const PixelPosition centre = experiment.beam_centre();
+  print_line("Beam centre", fmt::format("{:.2f}, {:.2f} pixels ({:.2f}, {:.2f} mm)", centre.x, centre.y,
+                                        (centre.x - panel.first_column) * panel.pixel_width,
+                                        (centre.y - panel.first_row) * panel.pixel_height));
   if (experiment.beam.wavelength > 0)
     print_line("Resolution", fmt::format("{:.2f} Å at the furthest corner", experiment.finest_resolution()));
 }

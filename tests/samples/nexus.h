@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "reader/nexus/hdf5.h"
-#include "tests/reader/samples/images.h"
+#include "tests/samples/images.h"
 
 namespace friedel::sample {
 

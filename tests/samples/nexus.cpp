@@ -1,4 +1,4 @@
-#include "tests/reader/samples/nexus.h"
+#include "tests/samples/nexus.h"
 
 #include <algorithm>
 #include <stdexcept>

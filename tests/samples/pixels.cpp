@@ -1,4 +1,4 @@
-#include "tests/reader/samples/pixels.h"
+#include "tests/samples/pixels.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "tests/reader/samples/images.h"
+#include "tests/samples/images.h"
 
 #include <bzlib.h>
 #include <fmt/format.h>

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "tests/reader/samples/pixels.h"
+#include "tests/samples/pixels.h"
 
 /// Unless they say otherwise, all describe a wavelength of 0.9795 Å, a distance of 170 mm, pixels of 0.172 mm and a
 /// beam centre of 11.5, 9.25.
