@@ -138,11 +138,15 @@ void StagedFiles::add(const std::string& path, const FileContent& content) {
   files_.push_back(std::move(file));
 }
 
+void StagedFiles::stop_if_interrupted(const std::string& path) const {
+  if (deferred_signal != 0) throw FileError(path, "was not written, because the run was interrupted.");
+}
+
 void StagedFiles::publish() {
   if (files_.empty()) return;
   std::ranges::sort(files_, {}, &File::path);
   for (const auto& file : files_) file->finish();
-  if (deferred_signal != 0) throw FileError(files_[0]->path(), "was not written, because the run was interrupted.");
+  stop_if_interrupted(files_[0]->path());
   // Side by side, because replacing a large file takes as long as freeing its pages.
   parallel_for(files_.size(), [&](std::size_t i) { files_[i]->replace_earlier(); });
   files_.clear();

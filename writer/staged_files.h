@@ -21,6 +21,8 @@ class StagedFiles {
 
   /// Many threads may add at once.
   void add(const std::string& path, const FileContent& content);
+  /// For long work before publish(): throws if a signal is waiting.
+  void stop_if_interrupted(const std::string& path) const;
   /// Replaces the earlier files.
   void publish();
 

@@ -90,7 +90,7 @@ std::string resolution_line(const Reduction& reduction) {
 std::string scaling_lines(const Reduction& reduction) {
   const ErrorModel& model = reduction.error_model;
   const RejectionCounts& counts = reduction.rejections;
-  std::vector<std::string> parts{fmt::format("{} outliers", counts.outliers)};
+  std::vector<std::string> parts{fmt::format("{} outlier{}", counts.outliers, counts.outliers == 1 ? "" : "s")};
   if (counts.on_excluded_frames > 0) parts.push_back(fmt::format("{} on excluded frames", counts.on_excluded_frames));
   if (counts.overloaded > 0) parts.push_back(fmt::format("{} overloaded", counts.overloaded));
   if (counts.unusable > 0) parts.push_back(fmt::format("{} incomplete or unusable", counts.unusable));

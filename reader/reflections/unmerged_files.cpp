@@ -14,6 +14,9 @@
 namespace friedel {
 namespace {
 
+/// Each frame gets a batch header and statistics of its own.
+constexpr std::int64_t most_frames = 500'000;
+
 /// A program that reindexes a file may leave its orientation behind, and the absorption surface must not rest on that.
 bool crystal_explains_observations(const UnmergedData& data, std::size_t number) {
   const Experiment& sweep = data.sweeps[number];
@@ -37,7 +40,7 @@ UnmergedData read_file(const std::string& path, Warnings& warnings) {
   UnmergedData data;
   try {
     data = (reflections::is_mtz(content) ? reflections::parse_unmerged_mtz : reflections::parse_xds)(content, notes);
-  } catch (const CorruptDataError& error) {
+  } catch (const std::runtime_error& error) {  // gemmi's, too
     throw FileError(path, error.what());
   }
   std::erase_if(data.observations, [](const Observation& seen) { return seen.hkl == Miller{}; });
@@ -101,6 +104,12 @@ UnmergedFiles read_unmerged_files(const std::vector<std::string>& paths) {
       files.data = std::move(data);
     } else {
       append(files.data, data, path);
+    }
+    std::int64_t frames = 0;
+    for (const Experiment& sweep : files.data.sweeps) frames += sweep.scan.frame_count;
+    if (frames > most_frames) {
+      throw FileError(path,
+                      fmt::format("brings the number of frames to {}, past the limit of {}", frames, most_frames));
     }
     files.sweep_names.resize(files.data.sweeps.size(), path);
   }

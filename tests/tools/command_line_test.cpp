@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
@@ -66,6 +68,22 @@ TEST_CASE("process leaves no file where it has no result") {
   const std::string data = folder / "blank/images/sweep_data_000001.h5";
   fs::resize_file(data, fs::file_size(data) / 2);
   fails(folder / "blank/images", 2, "sweep_data_000001.h5");
+}
+
+TEST_CASE("A simulation that runs out of room has status 2, and leaves nothing") {
+  const TemporaryFolder folder;
+  for (const std::string format : {"nxmx", "cbf"}) {
+    rlimit before{};
+    getrlimit(RLIMIT_FSIZE, &before);
+    const rlimit small{50000, before.rlim_max};
+    setrlimit(RLIMIT_FSIZE, &small);
+    const ProgramRun run =
+        run_friedel({"simulate", "--detector", "256x256", "--photons", "1", "--format", format, "-o", folder.path()});
+    setrlimit(RLIMIT_FSIZE, &before);
+    CHECK(run.status == 2);
+    CHECK_THAT(run.err, ContainsSubstring("Free some space") && !ContainsSubstring("HDF5-DIAG"));
+    CHECK(fs::is_empty(folder.path()));
+  }
 }
 
 TEST_CASE("Wrong usage has status 2") {

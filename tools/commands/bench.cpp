@@ -33,7 +33,7 @@ int run(Arguments arguments) {
 std::function<int()> define(Command& command) {
   const auto arguments = std::make_shared<Arguments>();
   BenchOptions& options = arguments->options;
-  command.option("-o,--output", "FOLDER", "Keeps the sweep (about 12 GB) for later runs; ./friedel-bench by default",
+  command.option("-o,--output", "FOLDER", "Keeps the sweep (13 GB) for later runs; ./friedel-bench by default",
                  options.folder);
   command.option("--frames", "N", "Frames of 0.1° (default: 3600)",
                  [arguments](const std::string& text) { arguments->frames = parse_integer(text, 1, 99999); });

@@ -29,6 +29,12 @@ Hdf5Handle type_of(const std::string& text) {
 
 }  // namespace
 
+void prepare_hdf5() {
+  // The library's own clean-up at exit crashes on a file that a full disk kept from closing.
+  H5dont_atexit();
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
 Hdf5Handle::Hdf5Handle(hid_t id) : id_(id) {
   if (id < 0) throw Hdf5Failure{};
 }
@@ -38,7 +44,6 @@ Hdf5Handle::~Hdf5Handle() {
 }
 
 Hdf5Node Hdf5Node::create_file(const std::string& path) {
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   return Hdf5Node(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, timeless(H5P_FILE_CREATE), H5P_DEFAULT));
 }
 

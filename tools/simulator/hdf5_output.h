@@ -12,6 +12,9 @@ namespace friedel::simulator {
 
 struct Hdf5Failure {};
 
+/// Before a thread's first call. It keeps the library from printing its errors.
+void prepare_hdf5();
+
 class Hdf5Handle {
  public:
   explicit Hdf5Handle(hid_t id);

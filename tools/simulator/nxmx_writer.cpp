@@ -37,6 +37,8 @@ class NxmxWriter : public ImageWriter {
         detector_(instrument.experiment.detector),
         folder_(std::move(folder)) {}
 
+  ~NxmxWriter() override { prepare_hdf5(); }
+
   void write(int frame, std::span<const std::byte> stored) override {
     in_file(data_file_name(frame / frames_per_file), [&](const std::string& path) {
       if (frame % frames_per_file == 0) {
@@ -74,6 +76,7 @@ class NxmxWriter : public ImageWriter {
 
   void in_file(const std::string& name, const std::function<void(const std::string&)>& work) const {
     try {
+      prepare_hdf5();
       errno = 0;
       work(folder_ / name);
     } catch (const Hdf5Failure&) {

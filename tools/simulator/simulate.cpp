@@ -38,7 +38,9 @@ FileContent truth_mtz(const MergedData& truth) {
   Buffer rows(truth.reflections.size() * sizeof(Row));
   std::ranges::transform(truth.reflections, rows.as<Row>().begin(), [](const MergedReflection& reflection) {
     const auto index = [&](int i) { return static_cast<float>(reflection.hkl[i]); };
-    return Row{index(0), index(1), index(2), reflection.intensity_plus.value, reflection.intensity_minus.value};
+    // cctbx would count a centric reflection twice if it had both values.
+    const Measurement minus = reflection.centric ? Measurement{} : reflection.intensity_minus;
+    return Row{index(0), index(1), index(2), reflection.intensity_plus.value, minus.value};
   });
   return mtz_file(header, std::move(rows));
 }
@@ -89,16 +91,17 @@ void write_simulation(const Case& settings, const Instrument& instrument, const 
   const std::vector<Passage> passages = find_passages(settings, instrument.experiment, structure);
   check_writable(folder / "truth.mtz");
   refuse_to_replace_other_files(folder);
+  StagedFiles files;  // First, so that a signal waits until the partial folder is gone
   const PartialFolder partial(folder / ".images.partial");
   const auto make_writer = instrument.format == ImageFormat::cbf ? make_cbf_writer : make_nxmx_writer;
   const auto writer = make_writer(settings, instrument, partial.path());
   render_sweep(settings, instrument, passages, [&](int frame, std::span<const std::byte> stored) {
+    files.stop_if_interrupted(folder / "images");
     writer->write(frame, stored);
     if (progress) progress("Simulating", frame + 1, settings.frames);
   });
   writer->finish();
 
-  StagedFiles files;
   files.add(folder / "truth.mtz", truth_mtz(structure.truth()));
   files.add(folder / "simulation.json", {.head = record_text(settings)});
   // In this order, a record never stands beside the images of another case.

@@ -253,6 +253,8 @@ TEST_CASE("A bad reflection file is refused with its name and the cause") {
   refused(replaced(corrected, "1300.0", "******"), "line 25: item 6");
   refused(replaced(corrected, "    -3     1", "-30000     1"), "not a Miller index");
   refused(replaced(corrected, "100.000  90.000", "200.000  90.000"), "cell");
+  refused(replaced(corrected, "   5  44", "1 900000"), "limit of 500000");
+  refused(replaced(small_unmerged_mtz(), "SYMM X,Y,Z", "SYMM X,X,Z"), "invert");
   refused(replaced(corrected, "!ITEM_ZD=8\n", ""), "ZD");
   refused(small_unmerged_mtz().substr(0, 200), "cut short");
   refused(replaced(small_unmerged_mtz(), "NCOL       10            7", "NCOL       10    999999999"), "announces more");
