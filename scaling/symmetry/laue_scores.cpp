@@ -65,17 +65,39 @@ double log_likelihood(const Agreement& found, double expected) {
   return shape * math::log(ratio) - (shape + systematic) * math::log(1 + shape * ratio / systematic);
 }
 
-/// The rotation relates intensities that are independent, or that twinning or pseudo-symmetry makes partly alike.
-double log_likelihood_without_symmetry(const Agreement& found, double with_symmetry) {
+/// Twinning narrows the distribution of intensities, whereas noise and errors of normalisation only widen it.
+bool looks_twinned(std::span<const SamplePoint> sample, const Lattice& lattice) {
+  // A heavy atom in a small cell narrows it too.
+  if (sample.size() < 1000 || std::sqrt(determinant(lattice.metric)) < 15'000) return false;
+  const Moments moments = moments_of(sample);
+  double noise = 0;
+  for (const SamplePoint& point : sample) noise += math::square(point.noise) / static_cast<double>(sample.size());
+  // For compressed acentric intensities this is 0.42 in a single crystal, and about 0.25 in a perfect twin.
+  return (moments.variance - noise) / math::square(moments.mean) < 0.36;
+}
+
+/// How alike two intensities may be that no symmetry relates: 0 if independent, 1 as if equivalent.
+struct Likeness {
+  double value = 0, log_prior = 0;
+};
+
+/// Pseudo-symmetry seldom comes close to the real thing. But if the crystal is a twin, some rotation must.
+std::vector<Likeness> likenesses(bool twinned) {
   constexpr int steps = 20;
-  constexpr double independent = 0.6;
-  double terms[steps];
-  for (int i = 0; i < steps; ++i) {
-    const double likeness = static_cast<double>(i) / steps;
-    const double prior =
-        i == 0 ? independent : (1 - independent) * 4 / math::pi * std::sqrt(1 - likeness * likeness) / steps;
-    terms[i] = math::log(prior) + log_likelihood(found, likeness * with_symmetry + (1 - likeness));
+  const double independent = twinned ? 0.3 : 0.6;
+  std::vector<Likeness> result{{0, math::log(independent)}};
+  for (int i = 1; i < steps; ++i) {
+    const double along = static_cast<double>(i) / steps;
+    const double density = twinned ? 1 : 4 / math::pi * std::sqrt(1 - along * along);
+    result.push_back({twinned ? 1 - math::pow(0.04, along) : along, math::log((1 - independent) * density / steps)});
   }
+  return result;
+}
+
+double log_likelihood_without_symmetry(const Agreement& found, double with_symmetry, std::span<const Likeness> priors) {
+  std::vector<double> terms;
+  for (const auto& [likeness, log_prior] : priors)
+    terms.push_back(log_prior + log_likelihood(found, likeness * with_symmetry + (1 - likeness)));
   return log_sum(terms);
 }
 
@@ -85,7 +107,8 @@ struct Quality {
   std::vector<double> with_symmetry, without_symmetry;
 };
 
-std::vector<Quality> qualities(const std::vector<ScoredRotation>& rotations) {
+std::vector<Quality> qualities(const std::vector<ScoredRotation>& rotations, bool twinned) {
+  const std::vector<Likeness> priors = likenesses(twinned);
   std::vector<Quality> result;
   for (const double noise_factor : {0.4, 1.0, 2.5}) {
     for (const double excess : {0.004, 0.01, 0.02, 0.04, 0.07, 0.12, 0.2, 0.35, 0.6}) {
@@ -93,7 +116,7 @@ std::vector<Quality> qualities(const std::vector<ScoredRotation>& rotations) {
       for (const ScoredRotation& scored : rotations) {
         const Agreement& found = scored.agreement;
         const double expected = std::min(1.0, excess + noise_factor * found.noise);
-        const double without = log_likelihood_without_symmetry(found, expected);
+        const double without = log_likelihood_without_symmetry(found, expected, priors);
         const double ruined = 0.2 / (found.pairs + 3);  // By an outlier among few pairs
         quality.with_symmetry.push_back(
             log_sum(math::log(1 - ruined) + log_likelihood(found, expected), math::log(ruined) + without));
@@ -140,7 +163,7 @@ LaueScores score_laue_groups(std::span<const SamplePoint> sample, const Lattice&
   const FriedelPairs pairs(sample);
   parallel_for(seen.size(), [&](std::size_t i) { scores.rotations[i].agreement = pairs.under(seen[i]); });
 
-  const std::vector<Quality> guesses = qualities(scores.rotations);
+  const std::vector<Quality> guesses = qualities(scores.rotations, looks_twinned(sample, lattice));
   std::vector<double> logarithms;
   for (Rotations& group : subgroups(lattice.rotations)) {
     std::vector<double> terms;

@@ -106,7 +106,7 @@ TEST_CASE("Pseudo-symmetry and a partial twin do not raise the Laue group") {
 
   PlantedCrystal twin = unscaled("P 4", {46, 46, 39});
   twin.twin_law = swap_a_and_b;
-  twin.twin_fraction = 0.3;
+  twin.twin_fraction = 0.35;
   data = twin.observe();
   determine_laue_group(data);
   CHECK(data.space_group == "P 4");

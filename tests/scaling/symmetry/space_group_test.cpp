@@ -1,6 +1,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <gemmi/symmetry.hpp>
 
+#include "scaling/analysis/analysis.h"
 #include "scaling/symmetry/symmetry.h"
 #include "tests/scaling/symmetry/planted.h"
 
@@ -152,4 +153,29 @@ TEST_CASE("A protein-sized cell is chiral unless the evidence is overwhelming") 
   CHECK(racemate.space_group == "P -1");
   CHECK(std::fabs(racemate.mean_e2_deviation.value() - 0.968) < 0.04);
   CHECK(determine(PlantedCrystal{"P 1 21/c 1", {31, 52, 38, 90, 104, 90}, 2.5}).space_group == "P 1 21/c 1");
+}
+
+TEST_CASE("Intensities that say nothing still give a space group and finite figures") {
+  const PlantedCrystal crystal{.space_group = "P 4", .cell = {31, 31, 24}, .d_min = 3};
+  const std::pair<float, float> measurements[] = {{0, 1}, {-50, 1}, {7, 1e-30F}, {1e30F, 1}, {1e-30F, 1e30F}, {3, 0}};
+  for (const auto& [intensity, sigma] : measurements) {
+    for (const bool one_reflection : {false, true}) {
+      CAPTURE(intensity, sigma, one_reflection);
+      UnmergedData data = crystal.observe();
+      for (Observation& observation : data.observations) {
+        observation.intensity = intensity, observation.sigma = sigma;
+        if (one_reflection) observation.hkl = {1, 2, 3};
+      }
+      const SymmetryReport report = determine(data);
+      CHECK((report.laue_probability > 0 && report.space_group_probability > 0));
+      CHECK(std::isfinite(report.mean_e2_deviation.value_or(0)));
+      for (const OperatorScore& score : report.operators) CHECK(std::isfinite(score.correlation));
+    }
+
+    MergedData merged = crystal.merge();
+    for (MergedReflection& reflection : merged.reflections) reflection.intensity = {intensity, sigma};
+    const AnalysisReport analysis = analyse_merged_data(merged);
+    CHECK(std::isfinite(merged.reflections[9].amplitude.value) == (sigma > 0));
+    CHECK(std::isfinite(analysis.wilson.b_factor.value_or(0) + analysis.twinning.value_or(Twinning{}).second_moment));
+  }
 }
