@@ -5,6 +5,7 @@
 #include "common/errors.h"
 #include "common/parallel.h"
 #include "scaling/symmetry/consistent_indexing.h"
+#include "scaling/symmetry/forbidden_signal.h"
 #include "scaling/symmetry/hidden_centring.h"
 #include "scaling/symmetry/names.h"
 #include "scaling/symmetry/reindex.h"
@@ -24,6 +25,12 @@ struct Choice {
   const ScoredGroup* scored = nullptr;
   GroupOnAxes axes;
 };
+
+std::vector<Mat3> settings_of(const std::vector<Choice>& choices) {
+  std::vector<Mat3> settings;
+  for (const Choice& choice : choices) settings.push_back(choice.axes.setting);
+  return settings;
+}
 
 std::string describe(const Lattice& lattice) {
   const GroupOnAxes highest = conventional_setting(lattice, lattice.rotations);
@@ -64,11 +71,22 @@ std::vector<Choice> allowed_choices(const LaueScores& scores, const Lattice& lat
   return choices;
 }
 
+/// A group below the crystal's symmetry may fit in several orientations, which only its absences tell apart.
+Choice agreeing_with_absences(std::vector<Choice> choices, const Rotations& found, const UnmergedData& data,
+                              const Lattice& lattice) {
+  const Choice first = choices.front();
+  std::erase_if(choices, [&](const Choice& choice) {
+    return !std::ranges::all_of(choice.scored->rotations,
+                                [&](const Mat3& rotation) { return contains(found, rotation); });
+  });
+  if (choices.empty() || choices.front().scored == choices.back().scored) return first;
+  const auto signals = forbidden_signals(data, lattice, first.axes.group->operations(), settings_of(choices));
+  return choices[std::ranges::min_element(signals) - signals.begin()];
+}
+
 Choice agreeing_with_reference(const std::vector<Choice>& choices, const MergedData& reference,
                                std::span<const SamplePoint> sample, SymmetryReport& report) {
-  std::vector<Mat3> settings;
-  for (const Choice& choice : choices) settings.push_back(choice.axes.setting);
-  const std::vector<Agreement> found = agreements_with(reference, sample, settings);
+  const std::vector<Agreement> found = agreements_with(reference, sample, settings_of(choices));
   const auto best = std::ranges::min_element(
       found, {}, [](const Agreement& a) { return (a.pairs * a.disagreement + 5) / (a.pairs + 5); });
   if (best->pairs == 0) return choices.front();
@@ -82,13 +100,14 @@ Choice agreeing_with_reference(const std::vector<Choice>& choices, const MergedD
   return choices[best - found.begin()];
 }
 
-Choice choose(const LaueScores& scores, const Lattice& lattice, const Request& request,
+Choice choose(const UnmergedData& data, const LaueScores& scores, const Lattice& lattice, const Request& request,
               std::span<const SamplePoint> sample, SymmetryReport& report) {
+  const ScoredGroup& best = scores.groups.front();
   if (request.group) {
     const std::vector<Choice> choices = allowed_choices(scores, lattice, request);
-    return request.reference ? agreeing_with_reference(choices, *request.reference, sample, report) : choices.front();
+    return request.reference ? agreeing_with_reference(choices, *request.reference, sample, report)
+                             : agreeing_with_absences(choices, best.rotations, data, lattice);
   }
-  const ScoredGroup& best = scores.groups.front();
   for (const Mat3& setting : request.settings(lattice))
     if (const gemmi::SpaceGroup* group = representative_on(setting, best.rotations)) return {&best, {group, setting}};
   const Choice choice{&best, conventional_setting(lattice, best.rotations)};
@@ -190,7 +209,7 @@ SymmetryReport determine_laue_group(UnmergedData& data, const SymmetryOptions& o
     scores = score_laue_groups(sample, lattice);
   }
 
-  const Choice choice = choose(scores, lattice, request, sample, report);
+  const Choice choice = choose(data, scores, lattice, request, sample, report);
   report_scores(scores, lattice, choice, report);
   (request.group ? warn_if_contradicted : warn_if_uncertain)(report);
 

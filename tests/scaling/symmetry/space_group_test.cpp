@@ -101,6 +101,12 @@ TEST_CASE("A named group gets the axes that its absences need, and a warning whe
   CHECK(determine(data, {"P21212"}).warnings.empty());
   CHECK(std::fabs(data.cell.c - 38) < 1e-9);
 
+  for (const char* group : {"P 21 2 2", "P 2 21 2", "P 2 2 21"}) {
+    data = PlantedCrystal{group, {31, 38, 47}, 3}.observe();
+    CHECK(determine(data, {"P21"}).warnings.empty());
+    CHECK(std::fabs(data.cell.b - (group[3] == '1' ? 31 : group[5] == '1' ? 38 : 47)) < 1e-9);
+  }
+
   const SymmetryReport report = determine(crystal, {"P212121"});
   CHECK(report.space_group == "P 21 21 21");
   CHECK(report.source == "option");
