@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "common/log.h"
+#include "common/model/ice_rings.h"
 #include "image_analysis/survey/ice_rings.h"
 #include "image_analysis/survey/shadows.h"
 #include "integration/engine/bragg_integrator.h"
@@ -33,8 +34,10 @@ void report(const SweepWork& work, const Shadows& shadows, const std::vector<Ice
   if (!rings.empty()) {
     std::vector<double> spacings;
     for (const IceRing& ring : rings) spacings.push_back(1 / ring.peak);
-    warnings.push_back({"ice", fmt::format("{}: the background has sharp rings at {:.2f} Å, and was modelled with them",
-                                           name, fmt::join(spacings, ", "))});
+    const bool is_ice = std::ranges::any_of(rings, [](const IceRing& ring) { return is_near_ice(ring.peak); });
+    warnings.push_back({is_ice ? "ice" : "powder_rings",
+                        fmt::format("{}: the background has sharp rings at {:.2f} Å, and was modelled with them", name,
+                                    fmt::join(spacings, ", "))});
   }
 }
 

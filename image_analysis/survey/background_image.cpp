@@ -20,6 +20,19 @@ std::optional<FrameView> first_usable(FrameDecoder& decoder, int begin, int end)
   return std::nullopt;
 }
 
+BinnedImage::Bin add_up(const BackgroundImage& image, int left, int top, int size, double limit) {
+  const int most = static_cast<int>(std::min<double>(limit, pixel_code::overloaded));
+  BinnedImage::Bin bin;
+  for (int y = top; y < std::min(top + size, image.height); ++y) {
+    for (int x = left; x < std::min(left + size, image.width); ++x) {
+      const int total = image.at(x, y).total;
+      bin.counts += total <= most ? total : 0;
+      bin.pixels += total <= most ? 1 : 0;
+    }
+  }
+  return bin;
+}
+
 }  // namespace
 
 BackgroundImage accumulate_background(const Backend& backend, const DecodeInput& input, const Scan& scan) {
@@ -49,15 +62,15 @@ BinnedImage::BinnedImage(const BackgroundImage& image, int bin_size)
       bins(index(0, height)) {
   parallel_for(height, [&](std::size_t row) {
     const int top = static_cast<int>(row) * size;
-    for (int y = top; y < std::min(top + size, image.height); ++y) {
-      for (int column = 0; column < width; ++column) {
-        Bin& bin = bins[row * width + column];
-        for (int x = column * size; x < std::min((column + 1) * size, image.width); ++x) {
-          const SurveyPixel& pixel = image.at(x, y);
-          bin.counts += pixel.is_valid() ? pixel.total : 0;
-          bin.pixels += pixel.is_valid() ? 1 : 0;
-        }
+    for (int column = 0; column < width; ++column) {
+      Bin bin;
+      // With few frames, spots are still in the image.
+      for (int round = 0; round < (image.free_of_spots ? 1 : 4); ++round) {
+        const double mean = bin.counts / (bin.pixels + 1e-9);
+        bin = add_up(image, column * size, top, size,
+                     round == 0 ? pixel_code::overloaded : mean + 4 * std::sqrt(mean) + 2);
       }
+      bins[row * width + column] = bin;
     }
   });
 }

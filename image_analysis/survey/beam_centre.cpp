@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/parallel.h"
+#include "image_analysis/survey/centre_fit.h"
 #include "image_analysis/survey/convolver.h"
 
 namespace friedel {
@@ -21,9 +22,16 @@ bool faces_beam(const Experiment& experiment) {
          });
 }
 
+std::vector<double> levels_of(const BinnedImage& binned) {
+  std::vector<double> levels;
+  for (const auto& bin : binned.bins) levels.push_back(bin.counts / (bin.pixels + 1e-9));
+  return levels;
+}
+
 // Bins that are mostly valid, and not in or beside a shadow. With no centre yet, a shadow is what is much darker than
 // its surroundings or than the image as a whole.
-std::vector<bool> usable_bins(const BinnedImage& binned, const std::vector<double>& levels) {
+std::vector<bool> usable_bins(const BinnedImage& binned) {
+  const std::vector<double> levels = levels_of(binned);
   std::vector<bool> usable(levels.size());
   std::vector<double> valid_levels;
   for (std::size_t bin = 0; bin < levels.size(); ++bin) {
@@ -52,11 +60,9 @@ std::vector<bool> usable_bins(const BinnedImage& binned, const std::vector<doubl
 // The binned background in the convolver's planes, with zero mean and unit variance.
 class Standardised {
  public:
-  explicit Standardised(const BinnedImage& binned)
+  Standardised(const BinnedImage& binned, const std::vector<bool>& usable)
       : width_(binned.width), height_(binned.height), planes_(Convolver::inputs * Convolver::plane) {
-    std::vector<double> levels;
-    for (const auto& bin : binned.bins) levels.push_back(bin.counts / (bin.pixels + 1e-9));
-    const std::vector<bool> usable = usable_bins(binned, levels);
+    std::vector<double> levels = levels_of(binned);
     double sum = 0, squares = 0;
     for (std::size_t bin = 0; bin < levels.size(); ++bin) {
       // The root keeps the bright and often lopsided scatter beside the stop from deciding alone.
@@ -124,18 +130,15 @@ std::vector<int> shortlist(const Backend& backend, const Standardised& image) {
   return places;
 }
 
-double vertex(double before, double at, double after) {
-  const double curve = 2 * at - before - after;
-  return curve > 0 ? std::clamp(0.5 * (after - before) / curve, -1.0, 1.0) : 0;
-}
-
 }  // namespace
 
 std::optional<PixelPosition> find_beam_centre(const Backend& backend, const BackgroundImage& image,
                                               const Experiment& experiment) {
   if (!faces_beam(experiment)) return std::nullopt;
   const int bin_size = (std::max(image.width, image.height) - 1) / (Convolver::size / 2) + 1;
-  const Standardised standardised{BinnedImage(image, std::max(bin_size, 3))};
+  const BinnedImage binned(image, std::max(bin_size, 3));
+  const std::vector<bool> usable = usable_bins(binned);
+  const Standardised standardised(binned, usable);
   if (!standardised.has_contrast()) return std::nullopt;
   const std::vector<int> places = shortlist(backend, standardised);
   std::vector<double> scores(places.size());
@@ -145,10 +148,7 @@ std::optional<PixelPosition> find_beam_centre(const Backend& backend, const Back
   const auto best = std::ranges::max_element(scores);
   if (best == scores.end() || *best < least_score) return std::nullopt;
   const int x = places[best - scores.begin()] % Convolver::size, y = places[best - scores.begin()] / Convolver::size;
-  const double half_bin = std::max(bin_size, 3) / 2.0;
-  return PixelPosition{
-      half_bin * (x + 1 + vertex(standardised.exact_score(x - 1, y), *best, standardised.exact_score(x + 1, y))),
-      half_bin * (y + 1 + vertex(standardised.exact_score(x, y - 1), *best, standardised.exact_score(x, y + 1)))};
+  return fit_centre(binned, usable, {(x + 1) * binned.size / 2.0, (y + 1) * binned.size / 2.0});
 }
 
 }  // namespace friedel

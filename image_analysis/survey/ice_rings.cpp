@@ -16,6 +16,11 @@ constexpr double first_inverse_d = 0.12, baseline_reach = 0.014;
 
 struct Tally {
   double counts = 0, response = 0;
+  double pixels = 0, pairs = 0;  // Of photons in one pixel
+
+  void operator+=(const Tally& other) {
+    *this = {counts + other.counts, response + other.response, pixels + other.pixels, pairs + other.pairs};
+  }
 };
 using Tallies = std::vector<std::array<Tally, lots>>;
 
@@ -43,17 +48,14 @@ Tallies tally(const BackgroundImage& image, const PixelMask& shadows, const Expe
                           const std::size_t pixel = static_cast<std::size_t>(y) * image.width + x;
                           if (!image.pixels[pixel].is_valid() || shadows.excludes(pixel) || bin >= tallies.size())
                             return;
-                          Tally& lot = tallies[bin][hash64(x / 24 + y / 24 * 65536) % lots];
-                          lot.counts += image.pixels[pixel].total;
-                          lot.response += view.response;
+                          const double counts = image.pixels[pixel].total;
+                          tallies[bin][hash64(x / 24 + y / 24 * 65536) % lots] +=
+                              {counts, view.response, 1, counts * (counts - 1)};
                         });
          return tallies;
        })) {
     for (std::size_t bin = 0; bin < total.size(); ++bin) {
-      for (int lot = 0; lot < lots; ++lot) {
-        total[bin][lot].counts += part[bin][lot].counts;
-        total[bin][lot].response += part[bin][lot].response;
-      }
+      for (int lot = 0; lot < lots; ++lot) total[bin][lot] += part[bin][lot];
     }
   }
   return total;
@@ -98,7 +100,20 @@ std::vector<Excess> excess_over_baseline(const Tallies& tallies, double step) {
   return excess;
 }
 
-RingProfile pick_rings(const std::vector<Excess>& excess, double step) {
+// Weak Bragg spots of one resolution raise a ring's mean too, but through few pixels. Beyond Poisson noise, the
+// variance is the excess over the baseline times the height of the pixels that carry it.
+bool is_continuous(const std::array<Tally, lots>& bin, double ratio) {
+  std::vector<double> shares;  // Of the pixels that carry the excess
+  for (const Tally& lot : bin) {
+    if (lot.counts == 0) continue;
+    const double mean = lot.counts / lot.pixels, excess = mean * (1 - 1 / ratio);
+    shares.push_back(excess * excess / (excess * excess + std::max(0.0, lot.pairs / lot.pixels - 1.01 * mean * mean)));
+  }
+  return median(shares) > 0.4;
+}
+
+RingProfile pick_rings(const Tallies& tallies, double step) {
+  const std::vector<Excess> excess = excess_over_baseline(tallies, step);
   RingProfile profile{{}, step, std::vector<float>(excess.size(), 1)};
   const auto is_raised = [&](std::size_t bin) { return excess[bin].ratio > 1.02 && excess[bin].sigmas > 1; };
   for (std::size_t begin = 0, end = 0; begin < excess.size(); begin = end + 1) {
@@ -107,6 +122,7 @@ RingProfile pick_rings(const std::vector<Excess>& excess, double step) {
       if (excess[end].ratio > excess[peak].ratio) peak = end;
     }
     if (end == begin || excess[peak].ratio < 1.15 || excess[peak].sigmas < 7) continue;
+    if (!is_continuous(tallies[peak], excess[peak].ratio)) continue;
     for (std::size_t bin = begin; bin < end; ++bin) profile.relative[bin] = static_cast<float>(excess[bin].ratio);
     const auto at = [step](std::size_t bin, double offset) {
       return static_cast<float>((static_cast<double>(bin) + offset) * step);
@@ -121,9 +137,7 @@ RingProfile pick_rings(const std::vector<Excess>& excess, double step) {
 RingProfile find_ice_rings(const BackgroundImage& image, const PixelMask& shadows, const Experiment& experiment) {
   const Panel& central = experiment.detector.panels[experiment.central_panel()];
   const double step = std::max(0.5 * central.pixel_width / central.distance() / experiment.beam.wavelength, 3e-4);
-  const auto search = [&](int row_step) {
-    return pick_rings(excess_over_baseline(tally(image, shadows, experiment, step, row_step), step), step);
-  };
+  const auto search = [&](int row_step) { return pick_rings(tally(image, shadows, experiment, step, row_step), step); };
   // Most images have no ring, and a part of the rows is enough to tell.
   const int row_step = static_cast<int>(image.pixels.size() / 1'000'000) + 1;
   RingProfile profile = search(row_step);

@@ -1,6 +1,7 @@
 #include "image_analysis/survey/shadows.h"
 
 #include <algorithm>
+#include <array>
 
 #include "common/parallel.h"
 
@@ -84,26 +85,76 @@ struct Rings {
   int stop_rings = 0;
 };
 
-bool is_dark(float counts, float expected, float most_share, float sigmas) {
-  return counts < most_share * expected && expected - counts > sigmas * std::sqrt(expected);
-}
+struct Light {
+  float counts = 0, expected = 0;
 
-// Bins that are certainly dark, by themselves or with their neighbours, and then those probably dark that touch them.
-std::vector<std::size_t> dark_bins(const BinnedImage& binned, const Rings& rings) {
-  const auto counts = [&](std::size_t bin) { return static_cast<float>(binned.bins[bin].counts); };
+  bool is_below(float share, float sigmas) const {
+    return counts < share * expected && expected - counts > sigmas * std::sqrt(expected);
+  }
+};
+
+class Darkness {
+ public:
+  Darkness(const BinnedImage& binned, const Rings& rings, double pixel_size)
+      : binned_(binned), rings_(rings), bins_per_mm_(1 / (pixel_size * binned.size)) {}
+
+  bool is_certain(std::size_t bin) const {
+    const Light own = light(bin, 0);
+    if (!own.is_below(0.8F, 0)) return false;
+    const Light near = light(bin, 1);
+    return own.is_below(0.4F, 6) || (own.is_below(0.5F, 0) && near.is_below(0.5F, 6)) ||
+           (near.is_below(0.75F, 7) && is_valley(bin, near, 0.75F));
+  }
+  bool is_probable(std::size_t bin) const {
+    const Light own = light(bin, 0);
+    if (own.is_below(0.6F, 2)) return true;
+    const Light near = light(bin, 1);
+    return own.is_below(0.85F, 0) && near.is_below(0.85F, 3.5F) && is_valley(bin, near, 0.85F);
+  }
+
+ private:
+  Light light(std::size_t bin, int reach) const {
+    Light sum;
+    binned_.around(bin, reach, [&](std::size_t near) {
+      sum.counts += static_cast<float>(binned_.bins[near].counts);
+      sum.expected += rings_.expected(near);
+    });
+    return sum;
+  }
+
+  // Air behind a thin arm scatters into its shadow, which is then faint, though it hides reflections wholly.
+  // It differs from the background's slow changes in being brighter on both sides.
+  bool is_valley(std::size_t bin, Light near, float share) const {
+    const int x = static_cast<int>(bin % binned_.width), y = static_cast<int>(bin / binned_.width);
+    const auto is_brighter = [&](int dx, int dy) {
+      for (const double mm : {2.0, 4.0, 8.0}) {
+        const int step = std::max(3, static_cast<int>(mm * bins_per_mm_)), i = x + step * dx, j = y + step * dy;
+        if (i < 0 || j < 0 || i >= binned_.width || j >= binned_.height) return false;
+        const Light side = light(binned_.index(i, j), 1);
+        if (side.expected > near.expected / 2 && !side.is_below(0.88F, 0) &&
+            near.counts * side.expected < share * near.expected * side.counts) {
+          return true;
+        }
+      }
+      return false;
+    };
+    return std::ranges::any_of(
+        std::array{std::pair{1, 0}, std::pair{0, 1}, std::pair{1, 1}, std::pair{1, -1}},
+        [&](auto way) { return is_brighter(way.first, way.second) && is_brighter(-way.first, -way.second); });
+  }
+
+  const BinnedImage& binned_;
+  const Rings& rings_;
+  double bins_per_mm_;
+};
+
+// Bins that are certainly dark, and then those probably dark that touch them.
+std::vector<std::size_t> dark_bins(const BinnedImage& binned, const Darkness& darkness) {
   std::vector<std::size_t> dark =
       concatenate(map_blocks(binned.bins.size(), bins_in_task, [&](std::size_t begin, std::size_t end) {
         std::vector<std::size_t> certain;
         for (std::size_t bin = begin; bin < end; ++bin) {
-          if (!is_dark(counts(bin), rings.expected(bin), 0.5F, 0)) continue;
-          float near_counts = 0, near_expected = 0;
-          binned.around(bin, 1, [&](std::size_t near) {
-            near_counts += counts(near);
-            near_expected += rings.expected(near);
-          });
-          if (is_dark(counts(bin), rings.expected(bin), 0.4F, 6) || is_dark(near_counts, near_expected, 0.5F, 6)) {
-            certain.push_back(bin);
-          }
+          if (darkness.is_certain(bin)) certain.push_back(bin);
         }
         return certain;
       }));
@@ -111,7 +162,7 @@ std::vector<std::size_t> dark_bins(const BinnedImage& binned, const Rings& rings
   for (const std::size_t bin : dark) taken[bin] = true;
   for (std::size_t i = 0; i < dark.size(); ++i) {
     binned.around(dark[i], 1, [&](std::size_t near) {
-      if (taken[near] || !is_dark(counts(near), rings.expected(near), 0.6F, 2)) return;
+      if (taken[near] || !darkness.is_probable(near)) return;
       taken[near] = true;
       dark.push_back(near);
     });
@@ -124,8 +175,9 @@ std::vector<std::size_t> dark_bins(const BinnedImage& binned, const Rings& rings
 Shadows find_shadows(const BackgroundImage& image, const Experiment& experiment) {
   const BinnedImage binned(image, choose_bin_size(image));
   const Rings rings(binned, experiment);
+  const Darkness darkness(binned, rings, experiment.detector.panels[0].pixel_width);
   std::vector<bool> shaded(binned.bins.size());
-  for (const std::size_t bin : dark_bins(binned, rings))
+  for (const std::size_t bin : dark_bins(binned, darkness))
     binned.around(bin, 1, [&](std::size_t near) { shaded[near] = true; });
 
   Shadows shadows{PixelMask(image.pixels.size())};

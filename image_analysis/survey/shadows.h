@@ -11,7 +11,8 @@ struct Shadows {
   double share = 0, share_beyond_stop = 0;
 };
 
-/// Finds where the background is less than half of what the same resolution shows elsewhere, with a margin around it.
+/// Finds where the background is less than half of what the same resolution shows elsewhere, or less than three
+/// quarters in a narrow band, and adds a margin.
 Shadows find_shadows(const BackgroundImage& image, const Experiment& experiment);
 
 }  // namespace friedel

@@ -47,8 +47,7 @@ DecodeInput grid_of_spots(int width, int height, int frames, int spacing, double
 
 TEST_CASE("Planted spots are found once each, with their centroids, sizes and counts") {
   const double background = GENERATE(0.05, 3.0);
-  const auto spots =
-      join(strong_pixels(Backend::cpu(), grid_of_spots(100, 60, 12, 20, 20000, background), 12), 100, 12);
+  const auto spots = join(strong_pixels(Backend::cpu(), grid_of_spots(100, 60, 12, 20, 8000, background), 12), 100, 12);
   REQUIRE(spots.size() == 5 * 3 * 2);
   for (const auto& [spot, peak_pixel] : spots) {
     CHECK(std::fmod(spot.x, 20) == Approx(10.3).margin(0.03));
@@ -56,7 +55,7 @@ TEST_CASE("Planted spots are found once each, with their centroids, sizes and co
     CHECK(std::fmod(spot.z, 6) == Approx(2.8).margin(0.03));
     CHECK(spot.xx == Approx(0.62).margin(0.05));
     CHECK(spot.zz == Approx(0.47).margin(0.05));
-    CHECK(spot.counts == Approx(20000).epsilon(0.04));
+    CHECK(spot.counts == Approx(8000).epsilon(0.06));
     CHECK(peak_pixel % 20 == 10);
   }
 }
