@@ -6,9 +6,11 @@
 #include <atomic>
 #include <future>
 #include <mutex>
+#include <utility>
 
 #include "common/log.h"
 #include "common/parallel.h"
+#include "common/stage.h"
 
 namespace friedel {
 namespace {
@@ -105,6 +107,11 @@ void FrameWorkers::work(int index, const std::string& stage, const TaskMaker& ma
   Worker& worker = workers_[index];
   worker.fallback_cause.clear();
   Task task;
+  double starting = 0, reading = 0, working = 0, mark = elapsed_seconds();
+  const auto lap = [&mark](double& total) {
+    total -= std::exchange(mark, elapsed_seconds());
+    total += mark;
+  };
   for (int frame = worker.first_frame; frame < worker.end_frame;) {
     const int count = std::min(worker.batch_size, worker.end_frame - frame);
     try {
@@ -113,8 +120,12 @@ void FrameWorkers::work(int index, const std::string& stage, const TaskMaker& ma
         if (!worker.decoder) worker.decoder = make_frame_decoder(*worker.backend, input_, worker.resident_bytes);
         worker.decoder->set_mask(input_.mask);
         task = make_task(index, *worker.backend);
+        lap(starting);
       }
-      task(worker.decoder->decode(frame, count));
+      const FrameBatch batch = worker.decoder->decode(frame, count);
+      lap(reading);
+      task(batch);
+      lap(working);
     } catch (GpuError& error) {
       recover_from(error, stage);
       task = nullptr;
@@ -132,6 +143,10 @@ void FrameWorkers::work(int index, const std::string& stage, const TaskMaker& ma
     add_to(worker.report, worker.decoder->report());
     frame += count;
     if (!after_batch(count)) return;
+  }
+  if (index == size() - 1) {
+    log::debug(fmt::format("Worker {} in {}: {:.3f} s to start, {:.3f} s to get frames, {:.3f} s to work on them",
+                           index + 1, stage, starting, reading, working));
   }
 }
 
