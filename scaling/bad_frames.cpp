@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include "scaling/frame_index.h"
+#include "scaling/frame_noise.h"
+#include "scaling/likeliest_path.h"
+#include "scaling/resolution.h"
 #include "scaling/tally.h"
 
 namespace friedel::scaling {
@@ -13,28 +16,15 @@ struct Run {
   int sweep, begin, end;
 };
 
-/// The likeliest runs of bad frames (Viterbi), from each frame's log odds of being bad. Runs let frames with a few
-/// observations each add up their evidence.
-template <class Evidence>
-std::vector<Run> find_runs(const FrameIndex& frames, const Evidence& evidence) {
-  constexpr double switch_cost = 8;
+template <class Predicate>
+std::vector<Run> find_runs(const FrameIndex& frames, const Predicate& is_in_run) {
   std::vector<Run> runs;
   for (int sweep = 0; sweep < frames.sweep_count(); ++sweep) {
-    const int first = frames.first(sweep), count = frames.count(sweep);
-    // How much likelier the best path is that ends in a bad frame than the best that ends in a good one.
-    std::vector<double> lead(count);
-    for (int i = 0; i < count; ++i) {
-      lead[i] = (i == 0 ? -switch_cost : std::clamp(lead[i - 1], -switch_cost, switch_cost)) + evidence(first + i);
+    for (int frame = frames.first(sweep); frame < frames.first(sweep) + frames.count(sweep); ++frame) {
+      if (!is_in_run(frame)) continue;
+      if (frame == frames.first(sweep) || !is_in_run(frame - 1)) runs.push_back({sweep, frame, frame});
+      ++runs.back().end;
     }
-    const std::size_t earlier = runs.size();
-    bool bad = false;
-    for (int i = count - 1; i >= 0; --i) {
-      const bool was_bad = bad;
-      bad = lead[i] > (bad ? -switch_cost : switch_cost);
-      if (bad && !was_bad) runs.push_back({sweep, 0, first + i + 1});
-      if (bad) runs.back().begin = first + i;
-    }
-    std::reverse(runs.begin() + static_cast<std::ptrdiff_t>(earlier), runs.end());
   }
   return runs;
 }
@@ -123,7 +113,14 @@ FrameMask exclude_blank_frames(UnmergedData& data, Warnings& warnings) {
             {1, is_seen(i) ? 1.0 : 0.0, rate[shell], odds_if_seen[shell][is_seen(i) ? 1 : 0]});
   });
 
-  std::vector<Run> runs = find_runs(frames, [&](int frame) { return of_frames[frame][odds]; });
+  std::vector<int> states;
+  for (int sweep = 0; sweep < frames.sweep_count(); ++sweep) {
+    Tally<2> evidence(frames.count(sweep));
+    for (int frame = 0; frame < frames.count(sweep); ++frame)
+      evidence[frame][1] = of_frames[frames.first(sweep) + frame][odds];
+    std::ranges::copy(likeliest_path<2>(evidence, 8, 0), std::back_inserter(states));
+  }
+  std::vector<Run> runs = find_runs(frames, [&](int frame) { return states[frame] == 1; });
   // Frames that are only weak fit the blank ones' rate better than the usual one, but they still add signal.
   std::erase_if(runs, [&](const Run& run) {
     const auto sums = sum_over(of_frames, run.begin, run.end);
@@ -139,31 +136,24 @@ FrameMask exclude_blank_frames(UnmergedData& data, Warnings& warnings) {
   return mask;
 }
 
-bool exclude_ruined_frames(UnmergedData& data, const GroupedData& grouped, std::span<const ScaledSample> scaled,
-                           std::span<const ReflectionMeans> means, FrameMask& mask, Warnings& warnings) {
-  constexpr double strong = 8, far_off = 4, if_ruined = 0.6;
+bool exclude_ruined_frames(UnmergedData& data, std::span<const FrameNoise> noise, FrameMask& mask, Warnings& warnings) {
+  constexpr float notable_error = 0.1F;
   const FrameIndex frames(data.sweeps);
-  enum { trials, misses, columns };
-  const auto of_frames = tally<columns>(means.size(), frames.size(), [&](std::size_t r, auto& sums) {
-    const Reflection& reflection = grouped.reflections[r];
-    for (std::size_t i = reflection.first; i < reflection.first + reflection.count; ++i) {
-      const Sample& sample = grouped.samples[i];
-      if (scaled[i].deviation == 0 || sample.on_ice_ring) continue;
-      if (math::square<double>(means[r].expected) * scaled[i].weight < strong * strong) continue;
-      add_row(sums[frames.at(sample.sweep, sample.z)], {1, std::fabs(scaled[i].deviation) > far_off ? 1.0 : 0.0});
-    }
-  });
-  const auto all = sum_over(of_frames, 0, frames.size());
-  const double if_good = std::clamp(all[misses] / (all[trials] + 1), 0.03, 0.2);
-  const double for_miss = log_odds(true, if_ruined, if_good), for_hit = log_odds(false, if_ruined, if_good);
-  const std::vector<Run> runs = find_runs(frames, [&](int frame) {
-    return of_frames[frame][misses] * for_miss + (of_frames[frame][trials] - of_frames[frame][misses]) * for_hit;
-  });
-
-  double ruined_trials = 0;
-  for (const Run& run : runs) ruined_trials += sum_over(of_frames, run.begin, run.end)[trials];
-  // Where half of the data disagree with the rest, nothing says which half is right.
-  if (runs.empty() || ruined_trials > 0.4 * all[trials]) return false;
+  // Where half of the frames disagree with the rest, nothing says which half is right.
+  const bool is_minority =
+      5 * std::ranges::count(noise, ruinous_error, &FrameNoise::error) < 2 * std::ranges::count(mask, false);
+  const auto is_ruined = [&](int frame) { return is_minority && noise[frame].error == ruinous_error && !mask[frame]; };
+  const std::vector<Run> runs = find_runs(frames, is_ruined),
+                         noisy = find_runs(frames, [&](int frame) {
+                           return noise[frame].error > notable_error && !is_ruined(frame) && !mask[frame];
+                         });
+  if (!noisy.empty()) {
+    warnings.push_back(
+        {"noisy_frames", fmt::format("the intensities on {} scatter by over 10 % more than the others, and were given "
+                                     "less weight: the beam or the crystal may have moved",
+                                     describe(noisy, data, frames))});
+  }
+  if (runs.empty()) return false;
   exclude(runs, 0, data, frames, mask);
   warnings.push_back(
       {"ruined_frames", fmt::format("the intensities on {} disagree with their equivalents, and were "

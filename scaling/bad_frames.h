@@ -5,7 +5,7 @@
 
 #include "common/model/unmerged_data.h"
 #include "common/warning.h"
-#include "scaling/grouping.h"
+#include "scaling/engine/records.h"
 
 namespace friedel::scaling {
 
@@ -16,9 +16,9 @@ using FrameMask = std::vector<bool>;
 /// rejected, with those of the neighbours that a reflection reaches across. Warns `blank_frames`.
 FrameMask exclude_blank_frames(UnmergedData& data, Warnings& warnings);
 
-/// Does the same for frames whose strong observations mostly disagree with their equivalents after scaling, and adds
-/// them to `mask`. Warns `ruined_frames`. False if there are none.
-bool exclude_ruined_frames(UnmergedData& data, const GroupedData& grouped, std::span<const ScaledSample> scaled,
-                           std::span<const ReflectionMeans> means, FrameMask& mask, Warnings& warnings);
+/// Does the same for the frames whose error is ruinous, and adds them to `mask`.
+/// Warns `ruined_frames`, and `noisy_frames` for those with a lesser error that is still large. False if none is
+/// ruined.
+bool exclude_ruined_frames(UnmergedData& data, std::span<const FrameNoise> noise, FrameMask& mask, Warnings& warnings);
 
 }  // namespace friedel::scaling

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <vector>
 
 #include "common/model/experiment.h"
@@ -10,7 +11,7 @@ namespace friedel::scaling {
 /// Numbers the frames of all sweeps in a row. Every sweep has at least one.
 class FrameIndex {
  public:
-  explicit FrameIndex(const std::vector<Experiment>& sweeps) {
+  explicit FrameIndex(std::span<const Experiment> sweeps) {
     for (const Experiment& sweep : sweeps) starts_.push_back(starts_.back() + std::max(sweep.scan.frame_count, 1));
   }
 

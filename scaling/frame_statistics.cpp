@@ -50,7 +50,7 @@ void add_pairs(Tally<2>& of_steps, const FrameIndex& frames, const GroupedData& 
 
 }  // namespace
 
-FrameReport report_frames(const UnmergedData& data, const GroupedData& grouped, const ScaleModel& model,
+FrameReport report_frames(const UnmergedData& data, const GroupedData& grouped, const ScaleFit& fit,
                           const ScaledData& scaled, const FrameMask& excluded, ResolutionRange range) {
   constexpr double most_pairs = 2e6;
   const FrameIndex frames(data.sweeps);
@@ -70,6 +70,7 @@ FrameReport report_frames(const UnmergedData& data, const GroupedData& grouped, 
     if (counts(n * step)) add_pairs(sums, frames, grouped, scaled, grouped.reflections[n * step]);
   });
 
+  const ScaleModel& model = fit.model;
   FrameReport report;
   for (int s = 0; s < frames.sweep_count(); ++s) {
     const SweepLayout& layout = model.layouts[s];
@@ -83,13 +84,15 @@ FrameReport report_frames(const UnmergedData& data, const GroupedData& grouped, 
     }
     for (int frame = 0; frame < frames.count(s); ++frame) {
       const auto& sums = of_frames[frames.first(s) + frame];
+      const FrameNoise noise = fit.noise[frames.first(s) + frame];
       const bool is_excluded = excluded[frames.first(s) + frame];
-      sweep.frames.push_back({.scale = math::exp(model.log_scale(s, frame + 0.5)),
+      sweep.frames.push_back({.scale = math::exp(model.log_scale(s, frame + 0.5) + noise.log_scale),
                               .relative_b = model.relative_b(s, frame + 0.5),
                               .observations = static_cast<int>(sums[accepted]),
                               .rejected = static_cast<int>(sums[excluded_samples] + sums[overloaded] + sums[outliers]),
                               .i_over_sigma = ratio(sums[i_over_sigma], sums[accepted]),
                               .r_merge = ratio(sums[distance], sums[intensity]),
+                              .extra_error = noise.error,
                               .excluded = is_excluded});
       RejectionCounts& rejections = report.rejections;
       (is_excluded ? rejections.on_excluded_frames : rejections.unusable) += std::lround(sums[excluded_samples]);

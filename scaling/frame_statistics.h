@@ -15,7 +15,7 @@ struct FrameReport {
 };
 
 /// How the observations of the reflections within `range` fared, frame by frame.
-FrameReport report_frames(const UnmergedData& data, const GroupedData& grouped, const ScaleModel& model,
+FrameReport report_frames(const UnmergedData& data, const GroupedData& grouped, const ScaleFit& fit,
                           const ScaledData& scaled, const FrameMask& excluded, ResolutionRange range);
 
 }  // namespace friedel::scaling

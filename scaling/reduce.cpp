@@ -154,7 +154,7 @@ Reduction reduce(const Backend& backend, UnmergedData data, const ReductionOptio
     parallel_invoke({
         [&] { result.merged = make_merged_data(unmerged, scaling.grouped, entries); },
         [&] { result.statistics = merging_statistics(entries, unmerged.cell, unmerged.space_group); },
-        [&] { frames = report_frames(unmerged, scaling.grouped, scaling.fit.model, scaling.scaled, excluded, range); },
+        [&] { frames = report_frames(unmerged, scaling.grouped, scaling.fit, scaling.scaled, excluded, range); },
     });
     result.sweeps = std::move(frames.sweeps);
     result.rejections = frames.rejections;

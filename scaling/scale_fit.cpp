@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "scaling/fit_selection.h"
+#include "scaling/frame_noise.h"
 #include "scaling/restraints.h"
 
 namespace friedel::scaling {
@@ -58,41 +59,63 @@ double gain_of(const NormalEquations& equations, const std::vector<double>& step
   return gain;
 }
 
+struct StepSize {
+  double largest = 0, gain = 0;
+};
+
+/// The equations are linear in the logarithm of the scale, so a step changes that by one at most.
+StepSize take_step(const NormalEquations& equations, const Restraints& restraints, ScaleModel& model) {
+  const auto step = restraints.step(equations, model.parameters);
+  if (!step) return {};
+  const StepSize size{largest_change(model, *step), gain_of(equations, *step)};
+  for (std::size_t i = 0; i < step->size(); ++i) model.parameters[i] += (*step)[i] / std::max(size.largest, 1.0);
+  return size;
+}
+
 }  // namespace
 
 ScaleFit fit_scales(const Backend& backend, const GroupedData& data, std::span<const Experiment> sweeps) {
-  constexpr int most_rough_rounds = 8, most_rounds = 16;
+  constexpr int most_rounds = 8;
   constexpr double rough_error = 0.3;
   const GroupedData selection = select_for_fit(data, fit_budget(data, sweeps.size()));
-  ScaleFit fit{starting_model(data, selection, sweeps), {.priors = std::vector<ShellPrior>(data.shell_count)}};
-  std::vector<double>& parameters = fit.model.parameters;
+  const FrameIndex frames(sweeps);
+  ScaleFit fit{starting_model(data, selection, sweeps),
+               std::vector<FrameNoise>(frames.size()),
+               {.priors = std::vector<ShellPrior>(data.shell_count)}};
+
   Restraints restraints(fit.model);
   const auto engine = make_scaling_engine(backend, selection.samples, selection.reflections);
 
   // While the scales are far off, errors are taken as large, so that no stretch of frames is dismissed as outliers.
   fit.weighting.variances.coefficients[proportional] = math::square(rough_error);
-  int fine_rounds = 0;
-  bool rough = true;
   for (int round = 0; round < most_rounds; ++round) {
-    engine->apply_scales(fit.model.layouts, parameters);
-    double weighting_change = 0;
-    for (int i = 0; !rough && i < (fine_rounds == 0 ? 3 : 1); ++i) {
-      weighting_change = refine_weighting(*engine, selection, Selection::strong, fit.weighting);
-    }
+    engine->apply_scales(fit.model.layouts, fit.model.parameters, fit.noise);
     engine->weigh(fit.weighting.variances, fit.weighting.priors);
-    const NormalEquations equations = engine->normal_equations();
-    for (int i = 0; !rough && i < (parameters.size() < 200 ? 3 : 1); ++i) restraints.learn(equations, parameters);
-    const auto step = restraints.step(equations, parameters);
-    if (!step) break;
+    if (take_step(engine->normal_equations(), restraints, fit.model).largest < 2 * rough_error) break;
+  }
 
-    const double change = largest_change(fit.model, *step);
-    for (std::size_t i = 0; i < parameters.size(); ++i) parameters[i] += (*step)[i] / std::max(change, 1.0);
-    if (rough) {
-      rough = change > 2 * rough_error && round + 1 < most_rough_rounds;
-    } else if (++fine_rounds >= 2 && weighting_change < 0.3 &&
-               gain_of(equations, *step) < 1 + 0.005 * static_cast<double>(selection.samples.size())) {
-      break;
-    }
+  std::vector<Residual> residuals;
+  // One step, with the errors that the last one left. True if little has changed.
+  const auto refine = [&](int weighting_rounds) {
+    engine->apply_scales(fit.model.layouts, fit.model.parameters, fit.noise);
+    double change = 0;
+    for (int i = 0; i < weighting_rounds; ++i)
+      change = refine_weighting(*engine, selection, Selection::strong, fit.weighting);
+    engine->weigh(fit.weighting.variances, fit.weighting.priors);
+    residuals = list_residuals(selection, engine->scaled_samples(), frames);
+    find_frame_errors(residuals, frames, fit.noise);
+    const NormalEquations equations = engine->normal_equations();
+    for (int i = 0; i < (equations.matrix.size() < 200 ? 3 : 1); ++i) restraints.learn(equations, fit.model.parameters);
+    const double gain = take_step(equations, restraints, fit.model).gain;
+    return change < 0.3 && gain < 1 + 0.005 * static_cast<double>(selection.samples.size());
+  };
+  refine(3);
+  for (int round = 0; round < most_rounds; ++round) {
+    if (refine(1)) break;
+  }
+  if (find_frame_scales(residuals, frames, fit.noise)) {
+    refine(2);
+    refine(1);
   }
   fit.model.normalise();
   return fit;
@@ -101,13 +124,13 @@ ScaleFit fit_scales(const Backend& backend, const GroupedData& data, std::span<c
 ScaledData apply_scales(const Backend& backend, const GroupedData& data, const ScaleFit& fit) {
   constexpr int most_rounds = 8;
   const auto engine = make_scaling_engine(backend, data.samples, data.reflections);
-  engine->apply_scales(fit.model.layouts, fit.model.parameters);
+  engine->apply_scales(fit.model.layouts, fit.model.parameters, fit.noise);
   ScaledData scaled{fit.weighting};
   for (int round = 0; round < most_rounds; ++round) {
     // The first round only finds the shells' mean intensities, on which the variances of weak samples depend.
     if (refine_weighting(*engine, data, Selection::all, scaled.weighting) < 0.03 && round > 0) break;
   }
-  scaled.means = engine->weigh(scaled.weighting.variances, scaled.weighting.priors);
+  engine->weigh(scaled.weighting.variances, scaled.weighting.priors);
   scaled.sums = engine->merge();
   scaled.samples = engine->scaled_samples();
   return scaled;

@@ -11,7 +11,8 @@ namespace friedel::scaling {
 
 struct ScaleFit {
   ScaleModel model;
-  Weighting weighting;  ///< Of the strong reflections: a start for that of all
+  std::vector<FrameNoise> noise;  ///< By FrameIndex
+  Weighting weighting;            ///< Of the strong reflections: a start for that of all
 };
 
 /// Fits the scale model that the data can support, so that equivalent samples agree.
@@ -21,7 +22,7 @@ ScaleFit fit_scales(const Backend& backend, const GroupedData& data, std::span<c
 struct ScaledData {
   Weighting weighting;
   Array<ScaledSample> samples;
-  Array<ReflectionMeans> means;
+
   Array<MergeSums> sums;
 };
 

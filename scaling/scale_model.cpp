@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "scaling/frame_index.h"
+
 namespace friedel::scaling {
 namespace {
 
@@ -28,12 +30,13 @@ ScaleModel lay_out(std::span<const Experiment> sweeps, std::span<const SweepEvid
   constexpr double scale_spacing = 4, decay_spacing = 20, fewest_for_decay = 50;
   const bool decays = std::ranges::any_of(evidence, [](const auto& of) { return of.samples >= fewest_for_decay; });
   ScaleModel model;
+  const FrameIndex frames(sweeps);
   int next = 0;
-  for (std::size_t s = 0; s < sweeps.size(); ++s) {
-    SweepLayout layout{.frame_count = std::max(sweeps[s].scan.frame_count, 1), .decay_unit = decay_unit};
-    const double degrees = sweeps[s].scan.step * layout.frame_count, frames = layout.frame_count - 1;
-    const double scale_intervals = detail * std::min(std::max(degrees / scale_spacing, 8.0), frames);
-    const double decay_intervals = detail * std::min(std::max(degrees / decay_spacing, 2.0), frames);
+  for (int s = 0; s < frames.sweep_count(); ++s) {
+    SweepLayout layout{.first_frame = frames.first(s), .frame_count = frames.count(s), .decay_unit = decay_unit};
+    const double degrees = sweeps[s].scan.step * layout.frame_count, gaps = layout.frame_count - 1;
+    const double scale_intervals = detail * std::min(std::max(degrees / scale_spacing, 8.0), gaps);
+    const double decay_intervals = detail * std::min(std::max(degrees / decay_spacing, 2.0), gaps);
     layout.scale = {next, curve_size(scale_intervals, evidence[s].samples, 20)};
     next += layout.scale.count;
     layout.decay = {next, decays ? curve_size(decay_intervals, evidence[s].samples, fewest_for_decay) : 0};

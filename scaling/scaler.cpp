@@ -28,34 +28,28 @@ void group(const UnmergedData& data, ResolutionRange range, Scaling& scaling) {
   scaling.grouped = group_observations(data, range);
 }
 
-void apply(const Backend& backend, Scaling& scaling) {
+void apply(const Backend& backend, Scaling& scaling, Warnings& warnings) {
   const TraceRange trace("scaling: weigh and merge");
-  scaling.scaled = apply_scales(backend, scaling.grouped, scaling.fit);
+  with_cpu_fallback(backend, "merging", warnings, [&](const Backend& chosen) {
+    scaling.scaled = apply_scales(chosen, scaling.grouped, scaling.fit);
+  });
 }
 
 }  // namespace
 
 Scaling scale_observations(const Backend& backend, UnmergedData& data, ResolutionRange range, FrameMask& excluded,
                            Warnings& warnings) {
-  constexpr int most_exclusions = 2;
   Scaling scaling;
-  Backend current = backend;
-  for (int round = 0;; ++round) {
-    group(data, range, scaling);
-    with_cpu_fallback(Backend(current), "scaling", warnings, [&](const Backend& chosen) {
-      current = chosen;
-      {
-        const TraceRange trace("scaling: fit");
-        scaling.fit = fit_scales(chosen, scaling.grouped, data.sweeps);
-      }
-      apply(chosen, scaling);
-    });
-    if (round == most_exclusions) break;
-    if (!exclude_ruined_frames(data, scaling.grouped, scaling.scaled.samples, scaling.scaled.means, excluded,
-                               warnings)) {
-      break;
-    }
-  }
+  group(data, range, scaling);
+  Backend working = backend;
+  with_cpu_fallback(backend, "scaling", warnings, [&](const Backend& chosen) {
+    const TraceRange trace("scaling: fit");
+    working = chosen;
+    scaling.fit = fit_scales(chosen, scaling.grouped, data.sweeps);
+  });
+  // Ruined frames had next to no weight in the fit, so it stands without them.
+  if (exclude_ruined_frames(data, scaling.fit.noise, excluded, warnings)) group(data, range, scaling);
+  apply(working, scaling, warnings);
   store_results(scaling, data);
   return scaling;
 }
@@ -67,7 +61,7 @@ void remerge(const Backend& backend, UnmergedData& data, ResolutionRange range, 
   });
   group(data, range, scaling);
   scaling.fit.weighting = scaling.scaled.weighting;
-  with_cpu_fallback(backend, "merging", warnings, [&](const Backend& chosen) { apply(chosen, scaling); });
+  apply(backend, scaling, warnings);
   store_results(scaling, data);
 }
 

@@ -55,6 +55,7 @@ struct FrameStatistics {
   int rejected = 0;       ///< The others
   double i_over_sigma = math::not_a_number;
   double r_merge = math::not_a_number;  ///< Of its observations against their merged means
+  double extra_error = 0;               ///< The relative error that its observations show beyond the error model
   bool excluded = false;                ///< Blank or ruined
 };
 

@@ -22,8 +22,8 @@ struct Curve {
 struct SweepLayout {
   Curve scale, decay;
   int first_harmonic = 0, harmonic_degree = 0;
-  int frame_count = 1;
-  double decay_unit = 1;  ///< The 1/d² at which the decay's parameters are logarithms of the scale
+  int first_frame = 0, frame_count = 1;  ///< Among the frames of all sweeps
+  double decay_unit = 1;                 ///< The 1/d² at which the decay's parameters are logarithms of the scale
 };
 
 /// The derivatives by up to four consecutive parameters.
@@ -107,23 +107,27 @@ FRIEDEL_HD inline double evaluate(const Quad& quad, const double* parameters) {
   return sum;
 }
 
-/// For each sample: its scale and its scaled intensity.
+/// For each sample: its scale, its scaled intensity and its frame's error.
 struct ApplyScale {
   const Sample* samples;
   const SweepLayout* layouts;
   const double* parameters;
+  const FrameNoise* noise;
   ScaledSample* scaled;
 
   FRIEDEL_HD void operator()(std::size_t i) const {
     constexpr double limit = 14;  // Keeps the weights within a float's range, whatever a wild step does
+    const SweepLayout& layout = layouts[samples[i].sweep];
+    const int frame = static_cast<int>(samples[i].z);
+    const FrameNoise of_frame = noise[layout.first_frame + (frame < layout.frame_count ? frame : frame - 1)];
     DesignRow row;
-    fill_design_row(samples[i], layouts[samples[i].sweep], row);
-    double logarithm = 0;
+    fill_design_row(samples[i], layout, row);
+    double logarithm = of_frame.log_scale;
     for (int q = 0; q < row.count; ++q) logarithm += evaluate(row.quads[q], parameters);
     const auto scale = static_cast<float>(math::exp(logarithm > limit    ? limit
                                                     : logarithm < -limit ? -limit
                                                                          : logarithm));
-    scaled[i] = {scale, samples[i].intensity / scale, 0, 0, Verdict::accepted};
+    scaled[i] = {scale, samples[i].intensity / scale, of_frame.error, 0, 0, 0, Verdict::accepted};
   }
 };
 

@@ -37,6 +37,12 @@ struct Sample {
   bool excluded : 1, overloaded : 1, on_ice_ring : 1;
 };
 
+/// What one frame has beyond the smooth scales and the variance model.
+struct FrameNoise {
+  float log_scale = 0;
+  float error = 0;  ///< Relative to the intensity
+};
+
 /// The samples of one unique reflection, with its Friedel mate's, which lie together.
 struct Reflection {
   std::uint32_t first, count;
@@ -50,8 +56,10 @@ enum class Verdict : std::uint8_t { accepted, excluded, overloaded, outlier };
 struct ScaledSample {
   float scale;
   float intensity;
-  float weight;     ///< One over the variance
-  float deviation;  ///< From what the reflection's other samples predict, in sigmas; zero without others
+  float frame_error;  ///< A relative error that it has beyond the variance model's
+  float weight;       ///< One over the variance
+  float distance;     ///< From what the reflection's other samples predict; zero without others
+  float deviation;    ///< The same in sigmas
   Verdict verdict;
 
   bool operator==(const ScaledSample&) const = default;

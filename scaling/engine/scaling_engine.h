@@ -23,7 +23,8 @@ class ScalingEngine {
  public:
   virtual ~ScalingEngine() = default;
 
-  virtual void apply_scales(std::span<const SweepLayout> layouts, std::span<const double> parameters) = 0;
+  virtual void apply_scales(std::span<const SweepLayout> layouts, std::span<const double> parameters,
+                            std::span<const FrameNoise> noise) = 0;
   /// Weighs the samples and finds the outliers afresh.
   virtual Array<ReflectionMeans> weigh(const VarianceModel& model, std::span<const ShellPrior> priors) = 0;
 

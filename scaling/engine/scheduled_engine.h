@@ -24,11 +24,13 @@ class ScheduledEngine final : public ScalingEngine {
     means_.resize(reflections.size());
   }
 
-  void apply_scales(std::span<const SweepLayout> layouts, std::span<const double> parameters) override {
+  void apply_scales(std::span<const SweepLayout> layouts, std::span<const double> parameters,
+                    std::span<const FrameNoise> noise) override {
     layouts_.upload(layouts);
     parameters_.upload(parameters);
+    noise_.upload(noise);
     schedule_.for_each("scales", sample_count_,
-                       ApplyScale{samples_.data(), layouts_.data(), parameters_.data(), scaled_.data()});
+                       ApplyScale{samples_.data(), layouts_.data(), parameters_.data(), noise_.data(), scaled_.data()});
   }
 
   Array<ReflectionMeans> weigh(const VarianceModel& model, std::span<const ShellPrior> priors) override {
@@ -119,6 +121,7 @@ class ScheduledEngine final : public ScalingEngine {
   Input<Reflection> reflections_{schedule_, "the unique reflections"};
   Buffer<SweepLayout> layouts_{schedule_, "the scale model"};
   Buffer<double> parameters_{schedule_, "the scale parameters"};
+  Buffer<FrameNoise> noise_{schedule_, "the frames' noise"};
   Buffer<ShellPrior> priors_{schedule_, "the resolution shells"};
   Buffer<ScaledSample> scaled_{schedule_, "the scaled observations"};
   Buffer<ReflectionMeans> means_{schedule_, "the mean intensities"};

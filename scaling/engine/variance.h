@@ -8,22 +8,25 @@ namespace friedel::scaling {
 
 struct VarianceParts {
   double of[variance_source_count];
+  double fixed;  ///< What no coefficient scales
 
-  FRIEDEL_HD double total() const { return (of[counting] + of[proportional]) + (of[extrapolated] + of[ice]); }
+  FRIEDEL_HD double total() const { return (of[counting] + of[proportional]) + (of[extrapolated] + of[ice]) + fixed; }
 };
 
 /// The variance that a scaled sample has if its reflection's intensity is `expected`. Its own counts play no part:
 /// they would give low readings more weight, and bias the mean.
-FRIEDEL_HD inline VarianceParts variance_parts(const Sample& sample, float scale, double expected,
+FRIEDEL_HD inline VarianceParts variance_parts(const Sample& sample, const ScaledSample& scaled, double expected,
                                                const VarianceModel& model) {
   constexpr double overload_error = 0.2;
-  const double inverse_scale = 1 / scale;
+  const double inverse_scale = 1 / scaled.scale;
+  const double fixed = math::square(scaled.frame_error) + (sample.overloaded ? math::square(overload_error) : 0);
   const double background = sample.background_variance * inverse_scale * inverse_scale;
   const double* coefficient = model.coefficients;
   return {{coefficient[counting] * (background + sample.variance_per_intensity * inverse_scale * expected),
-           (coefficient[proportional] + (sample.overloaded ? math::square(overload_error) : 0)) * expected * expected,
+           coefficient[proportional] * expected * expected,
            coefficient[extrapolated] * math::square(sample.extrapolation * expected),
-           sample.on_ice_ring ? coefficient[ice] * background : 0}};
+           sample.on_ice_ring ? coefficient[ice] * background : 0},
+          fixed * expected * expected};
 }
 
 /// Close to the mean of a true intensity, given a measurement and Wilson's distribution of mean `prior`.
@@ -85,7 +88,7 @@ struct SumVariances {
     double weight = 0, weighted = 0, spread[variance_source_count] = {};
     for (std::size_t i = reflection.first; i < end; ++i) {
       if (!belongs(i, hand)) continue;
-      const VarianceParts parts = variance_parts(samples[i], scaled[i].scale, expected, model);
+      const VarianceParts parts = variance_parts(samples[i], scaled[i], expected, model);
       const double own = scaled[i].weight;
       weight += own;
       weighted += own * scaled[i].intensity;
@@ -94,16 +97,18 @@ struct SumVariances {
     for (std::size_t i = reflection.first; i < end; ++i) {
       const double own = scaled[i].weight, others = weight - own;
       if (!belongs(i, hand) || !(others > 1e-6 * own)) continue;
-      const VarianceParts parts = variance_parts(samples[i], scaled[i].scale, expected, model);
+      const VarianceParts parts = variance_parts(samples[i], scaled[i], expected, model);
       const double per_others = 1 / others, freedom = others / weight, precision = own * freedom;
       const double distance = scaled[i].intensity - (weighted - own * scaled[i].intensity) * per_others;
       const double square = distance * distance * precision;
-      double shares[variance_source_count];
+      // What the fixed errors leave of the square is for the four sources to explain.
+      double shares[variance_source_count], to_explain = (square < cap ? square : cap) * (1 / capped_mean) - 1;
       for (int k = 0; k < variance_source_count; ++k) {
         shares[k] = (parts.of[k] + (spread[k] - own * own * parts.of[k]) * per_others * per_others) * precision;
+        to_explain += shares[k];
       }
       for (int k = 0; k < variance_source_count; ++k) {
-        sums.right_side[k] += freedom * shares[k] * (square < cap ? square : cap) * (1 / capped_mean);
+        sums.right_side[k] += freedom * shares[k] * to_explain;
         for (int j = 0; j <= k; ++j) sums.matrix[k][j] += freedom * shares[k] * shares[j];
       }
       sums.degrees_of_freedom += freedom;

@@ -22,7 +22,7 @@ struct HandSums {
 
 /// For each reflection: its samples' weights, its outliers and its means.
 struct WeighReflection {
-  static constexpr double outlier_limit = 5;
+  static constexpr double outlier_limit = 6;
 
   const Sample* samples;
   const Reflection* reflections;
@@ -44,12 +44,13 @@ struct WeighReflection {
         sums = weigh(reflection, expected);
       }
       // Twice the usual anomalous difference: to reject a true one would cost more than to keep a mild outlier.
-      const std::size_t worst = find_deviations(reflection, sums, 4 * prior.anomalous_variance * expected);
-      if (!(std::fabs(scaled[worst].deviation) > outlier_limit)) break;
+      find_deviations(reflection, sums, 4 * prior.anomalous_variance * expected);
+      ScaledSample* worst = find_outlier(reflection, expected, wilson_mean);
+      if (!worst) break;
       if (sums.total_count() > 2) {
-        scaled[worst].verdict = Verdict::outlier;
+        worst->verdict = Verdict::outlier;
       } else if (!settle_pair(reflection, wilson_mean)) {
-        sums = weigh(reflection, expected, math::square<double>(scaled[worst].deviation));
+        sums = weigh(reflection, expected, 1 + math::square<double>(worst->deviation));
         break;
       }
       sums = weigh(reflection, expected);
@@ -69,7 +70,7 @@ struct WeighReflection {
       any_sound = !samples[i].excluded && !samples[i].overloaded;
     }
     for (std::size_t i = reflection.first; i < end; ++i) {
-      scaled[i].deviation = 0;
+      scaled[i].distance = scaled[i].deviation = 0;
       scaled[i].verdict = samples[i].excluded                  ? Verdict::excluded
                           : samples[i].overloaded && any_sound ? Verdict::overloaded
                                                                : Verdict::accepted;
@@ -79,7 +80,7 @@ struct WeighReflection {
   FRIEDEL_HD HandSums weigh(const Reflection& reflection, double expected, double inflation = 1) const {
     HandSums sums;
     for (std::size_t i = reflection.first; i < reflection.first + reflection.count; ++i) {
-      const double variance = inflation * variance_parts(samples[i], scaled[i].scale, expected, model).total();
+      const double variance = inflation * variance_parts(samples[i], scaled[i], expected, model).total();
       scaled[i].weight = static_cast<float>(1 / (variance > 1e36 ? 1e36 : variance < 1e-30 ? 1e-30 : variance));
       if (scaled[i].verdict == Verdict::accepted) sums.add(samples[i].hand, scaled[i].weight, scaled[i].intensity);
     }
@@ -87,17 +88,15 @@ struct WeighReflection {
   }
 
   /// Compares each sample with the accepted others. Those of the other hand count as far as the anomalous
-  /// difference lets them. Returns the accepted sample that lies furthest off.
-  FRIEDEL_HD std::size_t find_deviations(const Reflection& reflection, const HandSums& sums,
-                                         double anomalous_variance) const {
+  /// difference lets them.
+  FRIEDEL_HD void find_deviations(const Reflection& reflection, const HandSums& sums, double anomalous_variance) const {
     double weight[2], weighted[2];
     for (int hand = 0; hand < 2; ++hand) {
       const double trust = 1 / (1 + anomalous_variance * sums.weight[1 - hand]);
       weight[hand] = sums.weight[hand] + trust * sums.weight[1 - hand];
       weighted[hand] = sums.weighted[hand] + trust * sums.weighted[1 - hand];
     }
-    std::size_t worst = reflection.first;
-    float largest = -1;
+
     for (std::size_t i = reflection.first; i < reflection.first + reflection.count; ++i) {
       ScaledSample& sample = scaled[i];
       const bool accepted = sample.verdict == Verdict::accepted;
@@ -106,11 +105,28 @@ struct WeighReflection {
       const double own = sample.weight, others = weight[hand] - (accepted ? own : 0);
       // The distance to the mean of all is the distance to the others' mean, shortened by the sample's own share.
       const double pull = sample.intensity * weight[hand] - weighted[hand];
-      sample.deviation =
-          others > 1e-9 * own ? static_cast<float>(pull * std::sqrt(own / (others * (own + others)))) : 0;
-      if (accepted && std::fabs(sample.deviation) > largest) {
-        largest = std::fabs(sample.deviation);
-        worst = i;
+      const double distance = others > 1e-9 * own ? pull / others : 0;
+      sample.distance = static_cast<float>(distance);
+      sample.deviation = distance == 0 ? 0 : static_cast<float>(distance * std::sqrt(own * others / (own + others)));
+    }
+  }
+
+  /// The accepted sample that lies furthest beyond the limit, if any does. A noisy frame excuses no error as large as
+  /// the shell's mean intensity: it would add nothing to the mean, and mislead programs that do not weigh it.
+  FRIEDEL_HD ScaledSample* find_outlier(const Reflection& reflection, double expected, double wilson_mean) const {
+    ScaledSample* worst = nullptr;
+    double largest = outlier_limit * outlier_limit;
+    for (ScaledSample* sample = scaled + reflection.first; sample < scaled + reflection.first + reflection.count;
+         ++sample) {
+      if (sample->verdict != Verdict::accepted) continue;
+      double square = math::square<double>(sample->deviation);
+      if (square > 1 && wilson_mean > 0 && std::fabs(sample->distance) > wilson_mean) {
+        const double frame_share = square * math::square(sample->frame_error * expected / sample->distance);
+        square /= frame_share < 0.999 ? 1 - frame_share : 0.001;
+      }
+      if (square > largest) {
+        largest = square;
+        worst = sample;
       }
     }
     return worst;
@@ -126,7 +142,7 @@ struct WeighReflection {
       if (!high || scaled[i].intensity >= high->intensity) high = scaled + i;
       if (!low || scaled[i].intensity < low->intensity) {
         low = scaled + i;
-        low_background = std::sqrt(variance_parts(samples[i], low->scale, 0, model).total());
+        low_background = std::sqrt(variance_parts(samples[i], *low, 0, model).total());
       }
     }
     if (!(wilson_mean > 0) || low == high) return false;

@@ -147,7 +147,8 @@ TEST_CASE("Scaling: cpu == gpu", "[gpu]") {
   const ScaleFit fit = fit_scales(Backend::cpu(), grouped, data.sweeps);
   const auto ours = make_scaling_engine(Backend::cpu(), grouped.samples, grouped.reflections);
   const auto theirs = make_scaling_engine(gpu, grouped.samples, grouped.reflections);
-  for (const auto* engine : {&ours, &theirs}) (*engine)->apply_scales(fit.model.layouts, fit.model.parameters);
+  for (const auto* engine : {&ours, &theirs})
+    (*engine)->apply_scales(fit.model.layouts, fit.model.parameters, fit.noise);
   CHECK((ours->scaled_samples() == theirs->scaled_samples()));
   const Weighting& weighting = fit.weighting;
   CHECK((ours->weigh(weighting.variances, weighting.priors) == theirs->weigh(weighting.variances, weighting.priors)));

@@ -66,7 +66,8 @@ TEST_CASE("Sound data give no warning of scaling, and lose nothing") {
   const PlantedSweeps planted;
   const UnmergedData data = planted.observe();
   const Reduction reduction = reduce_planted(planted, data);
-  for (const char* code : {"blank_frames", "ruined_frames", "few_repeats", "many_outliers", "radiation_damage"}) {
+  for (const char* code :
+       {"blank_frames", "ruined_frames", "noisy_frames", "few_repeats", "many_outliers", "radiation_damage"}) {
     CHECK(warning(reduction, code).empty());
   }
   CHECK(reduction.d_min_source == "detector");
@@ -158,7 +159,7 @@ TEST_CASE("An overloaded observation serves only where there is no other") {
 TEST_CASE("Blank and ruined frames are left out and named") {
   PlantedSweeps planted;
   planted.fault = [](const Observation& of) {
-    return of.z >= 40 && of.z < 55 ? 0 : of.z >= 120 && of.z < 124 ? 2 * lot_of(of) : 1;
+    return of.z >= 40 && of.z < 55 ? 0 : of.z >= 120 && of.z < 124 ? 6 * lot_of(of) * lot_of(of) * lot_of(of) : 1;
   };
   const Reduction reduction = reduce_planted(planted);
   CHECK_THAT(warning(reduction, "blank_frames"), ContainsSubstring("15 frames (41-55)"));
@@ -166,6 +167,28 @@ TEST_CASE("Blank and ruined frames are left out and named") {
   CHECK(std::ranges::count(reduction.sweeps[0].frames, true, &FrameStatistics::excluded) == 19);
   CHECK(reduction.sweeps[0].frames[121].observations == 0);
   CHECK(compare_with_truth(planted, reduction.merged).r < 1.15 * ideal_r(planted));
+}
+
+TEST_CASE("A flickering beam is corrected frame by frame") {
+  PlantedSweeps planted;
+  const auto flux = [](int frame) { return frame == 77 ? 0.7 : 1 + 0.04 * Random(frame).normal(); };
+  planted.fault = [&](const Observation& of) { return flux(static_cast<int>(of.z)); };
+  const Reduction reduction = reduce_planted(planted);
+  const std::vector<FrameStatistics>& frames = reduction.sweeps[0].frames;
+  CHECK_THAT(frames[77].scale / frames[76].scale, WithinRel(flux(77) / flux(76), 0.04));
+  CHECK_THAT(reduction.error_model.isa(), WithinRel(50, 0.08));
+  CHECK(compare_with_truth(planted, reduction.merged).r < 1.1 * ideal_r(planted));
+}
+
+TEST_CASE("A stretch of noisy frames gets less weight, and the sigmas stay honest") {
+  PlantedSweeps planted;
+  planted.fault = [](const Observation& of) { return of.z >= 60 && of.z < 90 ? 0.7 + 0.6 * lot_of(of) : 1; };
+  const Reduction reduction = reduce_planted(planted);
+  CHECK_THAT(warning(reduction, "noisy_frames"), ContainsSubstring("30 frames (61-90)"));
+  CHECK_THAT(reduction.error_model.isa(), WithinRel(50, 0.08));
+  const Agreement agreement = compare_with_truth(planted, reduction.merged);
+  CHECK(agreement.r < 1.3 * ideal_r(planted));
+  CHECK_THAT(agreement.z_rms, WithinAbs(1, 0.08));
 }
 
 TEST_CASE("Frames that are only weak are scaled and kept") {
