@@ -123,8 +123,10 @@ FrameMask exclude_blank_frames(UnmergedData& data, Warnings& warnings) {
   std::vector<Run> runs = find_runs(frames, [&](int frame) { return states[frame] == 1; });
   // Frames that are only weak fit the blank ones' rate better than the usual one, but they still add signal.
   std::erase_if(runs, [&](const Run& run) {
-    const auto sums = sum_over(of_frames, run.begin, run.end);
-    const double allowed = 0.03 * sums[expected] + by_chance * sums[trials];
+    // Reflections reach into a run from its neighbours, so its middle decides.
+    const int edge = (run.end - run.begin + 1) / 4;
+    const auto sums = sum_over(of_frames, run.begin + edge, run.end - edge);
+    const double allowed = 0.05 * sums[expected] + by_chance * sums[trials];
     return sums[seen] > allowed + 2 * std::sqrt(allowed);
   });
   FrameMask mask(frames.size());

@@ -1,5 +1,6 @@
 #include "scaling/resolution_limit.h"
 
+#include "common/model/ice_rings.h"
 #include "scaling/shell_sums.h"
 #include "scaling/shell_table.h"
 #include "scaling/tally.h"
@@ -61,7 +62,8 @@ std::optional<ResolutionLimit> find_resolution_limit(const std::vector<MergedEnt
   const double finest = range_of(entries).high;
   const auto of_slices = tally<shell_sum::columns>(entries.size(), slices, [&](std::size_t i, auto& sums) {
     const MergedEntry& entry = entries[i];
-    if (!entry.on_ice_ring) add_reflection(sums[step_of(entry.inverse_d_squared / finest, slices)], entry);
+    if (entry.on_ice_ring || is_near_ice(std::sqrt(entry.inverse_d_squared))) return;
+    add_reflection(sums[step_of(entry.inverse_d_squared / finest, slices)], entry);
   });
   ShellSums all{};
   for (const ShellSums& slice : of_slices) add_row(all, slice);

@@ -97,7 +97,7 @@ void describe(Object& add, const SweepScaling& x) {
   add("frames", Object()("scale", column(x, &Frame::scale))("relative_b", column(x, &Frame::relative_b))
                         ("observations", column(x, &Frame::observations))("rejected", column(x, &Frame::rejected))
                         ("i_over_sigma", column(x, &Frame::i_over_sigma))("r_merge", column(x, &Frame::r_merge))
-                        ("excluded", column(x, &Frame::excluded)));
+                        ("extra_error", column(x, &Frame::extra_error))("excluded", column(x, &Frame::excluded)));
 }
 
 void describe(Object& add, const OperatorScore& x) {

@@ -248,8 +248,8 @@ TEST_CASE("The resolution limit follows CC1/2, with or without ice beyond it") {
   }));
   for (Observation& observation : data.observations) {
     const double inverse_d = inverse_d_of(planted.cell, observation.hkl);
-    if (std::fabs(inverse_d - 1 / 1.72) < 0.002)
-      observation.intensity += static_cast<float>(5000 * (inverse_d - 1 / 1.72) + 20);
+    if (std::fabs(inverse_d - 1 / 1.68) < 0.002)
+      observation.intensity += static_cast<float>(5000 * (inverse_d - 1 / 1.68) + 20);
   }
   CHECK_THAT(reduce_planted(planted, data).d_min, WithinAbs(clean.d_min, 0.03));
 }
