@@ -11,8 +11,34 @@ namespace {
 constexpr double largest_misfit = 0.3;
 constexpr std::size_t block = 256;
 
-int count_explained(const GeometryModel& model, const Observations& observations) {
-  return static_cast<int>(std::ranges::count_if(explain_all(predictors_of(model), observations), is_indexed));
+double tolerated_angle_variance(const Observation& seen) {
+  constexpr double least_sigma = math::radians(0.02);
+  return seen.slicing_variance + seen.angle_variance + math::square(0.5 * seen.rocking_width) +
+         math::square(least_sigma / seen.zeta);
+}
+
+// The squares of the residuals in place and in angle, in units of their limits.
+std::pair<double, double> relative_residuals(const Observation& seen, const Prediction& prediction) {
+  const Vec3 residual = prediction.residual;
+  return {(math::square(residual.x) + math::square(residual.y)) / math::square(1.2 + seen.radius),
+          math::square(residual.z / 3) /
+              (tolerated_angle_variance(seen) + math::square(0.5 * prediction.radians_per_pixel))};
+}
+
+// Infinite for a spot that is not explained.
+std::vector<double> misfits(const GeometryModel& model, const Observations& observations) {
+  const std::vector<Predictor> predictors = predictors_of(model);
+  std::vector<double> found(observations.size(), math::infinity);
+  parallel_blocks(observations.size(), block, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) {
+      Observation seen = observations[i];
+      if (const std::optional<Prediction> prediction = explain(predictors[seen.sweep], seen)) {
+        const auto [place, angle] = relative_residuals(seen, *prediction);
+        found[i] = place + 0.1 * angle;
+      }
+    }
+  });
+  return found;
 }
 
 }  // namespace
@@ -32,19 +58,13 @@ Observations assign_indices(const std::vector<Predictor>& predictors, const Erro
 }
 
 std::optional<Prediction> explain(const Predictor& predictor, Observation& seen) {
-  constexpr double least_angle_sigma = math::radians(0.02);
-  const double angle_variance = seen.slicing_variance + seen.angle_variance + math::square(0.5 * seen.rocking_width) +
-                                math::square(least_angle_sigma / seen.zeta);
-  const IndexGuess guess = predictor.guess_index(seen, std::sqrt(angle_variance));
+  const IndexGuess guess = predictor.guess_index(seen, std::sqrt(tolerated_angle_variance(seen)));
   seen.hkl = guess.hkl;
   if (!(guess.misfit < largest_misfit) || !is_indexed(seen)) return std::nullopt;
   const std::optional<Prediction> prediction = predictor.predict(seen);
   if (!prediction) return std::nullopt;
-  const Vec3 residual = prediction->residual;
-  const bool in_place = math::square(residual.x) + math::square(residual.y) < math::square(1.2 + seen.radius);
-  const bool in_time =
-      math::square(residual.z) < 9 * (angle_variance + math::square(0.5 * prediction->radians_per_pixel));
-  return in_place && in_time ? prediction : std::nullopt;
+  const auto [place, angle] = relative_residuals(seen, *prediction);
+  return place < 1 && angle < 1 ? prediction : std::nullopt;
 }
 
 Observations explain_all(const std::vector<Predictor>& predictors, Observations observations) {
@@ -57,13 +77,22 @@ Observations explain_all(const std::vector<Predictor>& predictors, Observations 
 }
 
 Agreement measure_agreement(const GeometryModel& model, const Observations& observations) {
-  constexpr std::size_t sample_size = 1000, choice = 8;
+  const std::size_t sample_size = std::clamp<std::size_t>(observations.size() / 4, 150, 1000), choice = 6;
   const Observations sample = without_ice(thinned(observations, sample_size, choice));
-  Agreement agreement{static_cast<int>(sample.size()), count_explained(model, sample)};
+  const std::vector<double> own = misfits(model, sample);
+  Agreement agreement{static_cast<int>(sample.size())};
+  for (const double misfit : own) agreement.explained += misfit < math::infinity;
   for (int axis = 0; axis < 3; ++axis) {
     GeometryModel displaced = model;
     displaced.shared[parameter::index_offset + axis] = 0.5;
-    agreement.by_chance = std::max(agreement.by_chance, count_explained(displaced, sample));
+    const std::vector<double> others = misfits(displaced, sample);
+    // If the axis is false, the displaced lattice is the nearer one for half of the spots that it explains.
+    int explained = 0, nearer = 0;
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      explained += others[i] < math::infinity;
+      nearer += others[i] < own[i];
+    }
+    agreement.by_chance = std::max(agreement.by_chance, std::min(explained, 2 * nearer));
   }
   return agreement;
 }

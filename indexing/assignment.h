@@ -24,7 +24,7 @@ inline bool is_indexed(const Observation& seen) { return seen.hkl != Miller{}; }
 /// How many of a sample of the stronger spots a model explains.
 struct Agreement {
   int tested = 0, explained = 0;
-  int by_chance = 0;  ///< The most that the lattice explains when it is moved by half an index
+  int by_chance = 0;  ///< As the lattice shows when it is moved by half an index
 
   /// Of the spots that chance leaves to explain.
   double share() const { return explained > by_chance ? (explained - by_chance) / double(tested - by_chance) : 0; }

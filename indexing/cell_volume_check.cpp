@@ -10,22 +10,26 @@
 namespace friedel::indexing {
 namespace {
 
+// The limit is loose for halves and thirds, where change_to_larger_cell restores a class that is weak but present.
+double most_exceptions(int prime, double count) {
+  const double share = 1 - 1.0 / prime, by_chance = share * count - 5 * std::sqrt(count * share * (1 - share));
+  return std::max(0.1 * count, prime <= 3 ? std::min(0.65 * share * count, by_chance) : 0);
+}
+
 std::optional<Mat3> change_to_smaller_cell(const Observations& explained) {
-  // The limit is loose, because change_to_larger_cell restores a class that is weak but present.
-  constexpr double most_exceptions = 0.12;
   const double count = static_cast<double>(explained.size());
   if (count < 20) return std::nullopt;
   for (const int prime : {2, 3, 5, 7}) {
+    const double limit = most_exceptions(prime, count);
     for (const IndexRule& rule : index_rules(prime)) {
       int exceptions = 0;
-      for (std::size_t i = 0; i < explained.size() && exceptions < most_exceptions * count; ++i) {
+      for (std::size_t i = 0; i < explained.size() && exceptions < limit; ++i)
         exceptions += !rule.allows(explained[i].hkl);
-      }
+      if (exceptions >= limit) continue;
       // All indices of a thin slab of reciprocal space obey a rule by having one value.
       const auto level = [&](const Observation& seen) { return dot(to_vec3(rule.row), to_vec3(seen.hkl)); };
       const auto in_zero_layer = std::ranges::count(explained, 0.0, level);
-      if (exceptions < most_exceptions * count && static_cast<double>(in_zero_layer) < 0.7 * count)
-        return rule.change();
+      if (static_cast<double>(in_zero_layer) < 0.7 * count) return rule.change();
     }
   }
   return std::nullopt;
@@ -39,32 +43,41 @@ bool is_multiple_of(const Miller& hkl, const IndexRule& rule) {
   return false;
 }
 
-// Chance, and the beam's harmonics, fill all classes of fractional indices alike. A larger cell fills only its own.
+// Those that fit as well as the model's own spots do.
+Observations closely_explained(const GeometryModel& model, const ErrorModel& errors, const Observations& observations) {
+  const std::vector<Predictor> predictors = predictors_of(model);
+  return those_with(explain_all(predictors, observations), [&](const Observation& seen) {
+    const std::optional<Prediction> prediction = is_indexed(seen) ? predictors[seen.sweep].predict(seen) : std::nullopt;
+    return prediction && squared_deviation(prediction->residual, errors.variances(seen, *prediction)) < 12;
+  });
+}
+
+double count_in_class(const Observations& found, const IndexRule& rule) {
+  return static_cast<double>(
+      std::ranges::count_if(found, [&](const Observation& seen) { return is_multiple_of(seen.hkl, rule); }));
+}
+
 std::optional<Mat3> change_to_larger_cell(const GeometryModel& model, const ErrorModel& errors,
                                           const Observations& left_over, double explained) {
-  const double needed = 8 + 0.02 * explained;
+  const double trace = 0.02 * explained, needed = 8 + trace;
   if (static_cast<double>(left_over.size()) < needed) return std::nullopt;
   for (const int prime : {2, 3}) {
     GeometryModel finer = model;
     finer.reindex(prime * Mat3::identity());
-    const std::vector<Predictor> predictors = predictors_of(finer);
-    const Observations near = those_with(explain_all(predictors, left_over), is_indexed);
-    const Observations exact = those_with(near, [&](const Observation& seen) {
-      const Prediction prediction = *predictors[seen.sweep].predict(seen);
-      return squared_deviation(prediction.residual, errors.variances(seen, prediction)) < 12;
-    });
-    const auto members = [](const Observations& found, const IndexRule& rule) {
-      return static_cast<double>(
-          std::ranges::count_if(found, [&](const Observation& seen) { return is_multiple_of(seen.hkl, rule); }));
-    };
+    if (Predictor(finer, 0).closest_spots() < 1.5) break;
+    const Observations found = closely_explained(finer, errors, left_over);
     const std::vector<IndexRule> classes = index_rules(prime);
     std::vector<double> counts;
-    for (const IndexRule& rule : classes) counts.push_back(members(exact, rule));
+    for (const IndexRule& rule : classes) counts.push_back(count_in_class(found, rule));
     const auto fullest = std::ranges::max_element(counts);
+    // The beam's harmonics put a few spots in every class.
+    if (*fullest < needed + 3 * std::min(quantile(counts, 0.4), trace)) continue;
+
+    // Noise, and a second crystal that is a little turned, are as dense beside those places as on them.
     const IndexRule& rule = classes[fullest - counts.begin()];
-    // The spots of a second crystal, a little turned, pass through fractional places without gathering there.
-    const bool gathered = *fullest > 0.5 * members(near, rule);
-    if (gathered && *fullest > needed + 3 * quantile(counts, 0.4)) return inverse(transpose(rule.change()));
+    for (int i = 0; i < 3; ++i) finer.shared[parameter::index_offset + i] = 0.4 * rule.row[i];
+    const double beside = count_in_class(closely_explained(finer, errors, left_over), rule);
+    if (*fullest > needed + 2.5 * beside) return inverse(transpose(rule.change()));
   }
   return std::nullopt;
 }

@@ -32,15 +32,16 @@ std::optional<Start> start_group(VectorSearch& search, const std::vector<Sampled
   // Every choice gets its chance in the header's geometry before any other geometry is tried.
 
   std::optional<Start> best;
-  const auto share = [&] { return best ? best->found.solution.agreement.share() : 0; };
+  const auto share = [&] { return best ? best->found.solution.merit() : 0; };
   for (const ProbeDepth depth : {ProbeDepth::none, deepest}) {
     if (depth == ProbeDepth::none && choices.size() == 1) continue;
     for (const std::vector<int>& choice : choices) {
       std::vector<const SampledSweep*> chosen;
       for (const int i : choice) chosen.push_back(&sweeps[i]);
       std::optional<ProbedSolution> found = index_with_probe(search, chosen, hint, options, depth);
-      if (found && found->solution.agreement.share() > share() + 0.1) best = {std::move(*found), choice};
-      if (share() >= (depth == deepest ? convincing_share : beyond_doubt)) return best;
+      if (found && found->solution.merit() > share() + 0.1) best = {std::move(*found), choice};
+      const bool settled = depth == deepest || (best && best->found.solution.fits_closely());
+      if (share() >= (settled ? convincing_share : beyond_doubt)) return best;
     }
   }
   return best;

@@ -115,6 +115,7 @@ void finish(VectorSearch& search, CrystalGroup& group, const std::vector<Sampled
 
 void report_sweeps(const std::vector<SweepSpots>& sweeps, IndexingResult& result) {
   for (std::size_t i = 0; i < sweeps.size(); ++i) {
+    result.sweeps[i].indices.resize(sweeps[i].spots.size());
     const Experiment& refined = result.sweeps[i].experiment;
     const Warnings warnings =
         refined.crystal ? geometry_warnings(sweeps[i].experiment, refined)
@@ -161,7 +162,7 @@ IndexingResult index_and_refine(const Backend& backend, const std::vector<SweepS
       header.crystal.reset();
       sampled.push_back({header, header.scan.step > 0 ? sample_spots(header, sweep.spots) : std::vector<Spot>{},
                          sweep.background_centre});
-      result.sweeps.push_back({header, std::vector<Miller>(sweep.spots.size())});
+      result.sweeps.push_back({header});
     }
     groups = group_by_crystal(search, sampled, hint, options);
     if (groups.empty()) explain_failure(search, sampled, sweeps, options);

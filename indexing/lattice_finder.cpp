@@ -12,55 +12,6 @@
 namespace friedel::indexing {
 namespace {
 
-/// A choice of spots for one search. Taking those nearest to the beam suits the search to any size of cell: their
-/// indices are small whether the axes are 5 or 500 Å long.
-struct Selection {
-  double centre;      ///< Of the wedge, as a quantile of the spots' z
-  double degrees;     ///< Of the wedge, unless it would hold too few spots
-  double strongest;   ///< The share of the wedge's spots that is kept
-  double innermost;   ///< The share of these that is left out, as what surrounds a beam stop may be no lattice
-  std::size_t count;  ///< How many are then taken, from the beam outwards
-};
-
-constexpr Selection selections[] = {
-    {0.5, 30, 0.7, 0, 1000},
-    {0.2, 4, 0.6, 0.02, 800},     // Forgives a wrong beam centre or axis, and a crystal that moves
-    {0.5, 180, 0.15, 0.1, 1500},  // Forgives much noise
-    {0.75, 60, 0.5, 0.005, 250},  // Reaches the longest axes
-};
-
-Observations select_in_sweep(Observations spots, const Scan& scan, const Selection& selection) {
-  constexpr double fewest_in_wedge = 500, fewest_strong = 150;
-  const auto as_share = [&](double count) {
-    return count / static_cast<double>(std::max<std::size_t>(spots.size(), 1));
-  };
-  const double centre = quantile(spots, &Observation::z, selection.centre);
-  std::vector<double> distances;
-  for (const Observation& seen : spots) distances.push_back(std::fabs(seen.z - centre));
-  const double half_width =
-      std::max(selection.degrees / (2 * scan.step), quantile(distances, as_share(fewest_in_wedge)));
-  std::erase_if(spots, [&](const Observation& seen) { return std::fabs(seen.z - centre) > half_width; });
-
-  const double weakest =
-      quantile(spots, &Observation::counts, std::max(0.0, 1 - std::max(selection.strongest, as_share(fewest_strong))));
-  std::erase_if(spots, [&](const Observation& seen) { return seen.counts < weakest; });
-  const double inner = quantile(spots, &Observation::resolution, selection.innermost);
-  std::erase_if(spots, [&](const Observation& seen) { return seen.resolution < inner; });
-  return spots;
-}
-
-Observations select_spots(const SweepGroup& group, const Selection& selection) {
-  Observations chosen;
-  for (int sweep = 0; sweep < static_cast<int>(group.model.sweeps.size()); ++sweep) {
-    const Observations part =
-        select_in_sweep(those_with(group.observations,
-                                   [&](const Observation& seen) { return seen.sweep == sweep && !seen.on_ice_ring; }),
-                        group.model.sweeps[sweep].start.scan, selection);
-    chosen.insert(chosen.end(), part.begin(), part.end());
-  }
-  return innermost(chosen, selection.count);
-}
-
 PointCloud cloud_of(GeometryModel model, const Observations& observations) {
   model.basis = Mat3::identity();
   const std::vector<Predictor> predictors = predictors_of(model);
@@ -92,12 +43,12 @@ std::optional<Solution> develop_basis(const Basis& basis, const PointCloud& clou
   return solution;
 }
 
-double share_of(const std::optional<Solution>& solution) { return solution ? solution->agreement.share() : 0; }
+double share_of(const std::optional<Solution>& solution) { return solution ? solution->merit() : 0; }
 
 // A much larger cell explains more in any case, so it must leave little unexplained.
 bool is_better(const Solution& one, const Solution& other) {
   const double ratio = determinant(other.model.shared_basis()) / determinant(one.model.shared_basis());
-  const double own = one.agreement.share(), others = other.agreement.share();
+  const double own = one.merit(), others = other.merit();
   if (ratio > 1.8 && others > 0.25) return 1 - own < 0.25 * (1 - others);
   if (ratio < 1 / 1.8 && own > 0.25) return 1 - others >= 0.25 * (1 - own);
   return own > 1.05 * others;
@@ -123,7 +74,7 @@ Finding find_lattice(VectorSearch& search, const SweepGroup& group, const CellHi
   constexpr std::size_t fewest_spots = 13;
   std::optional<Solution> best, forbidden;
   std::vector<Vec3> tried_before;
-  for (const Selection& selection : std::span(selections).first(effort.selections)) {
+  for (int selection = 0; selection < effort.selections; ++selection) {
     const Observations chosen = select_spots(group, selection);
     const PointCloud cloud = cloud_of(group.model, chosen);
     if (chosen.size() < fewest_spots || cloud.points() == tried_before) continue;

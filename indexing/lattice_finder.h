@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "indexing/search/spot_selection.h"
 #include "indexing/search/vector_search.h"
 #include "indexing/solution.h"
 
@@ -25,7 +26,7 @@ struct CellHint {
 
 /// How hard to look.
 struct Effort {
-  int selections = 4;  ///< How many choices of spots to try
+  int selections = selection_count;  ///< How many choices of spots to try
   double enough = convincing_share;
   bool refine_instrument = true;
   bool orient_known_cell = true;  ///< Besides the free search; it costs several times as much

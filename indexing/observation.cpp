@@ -32,7 +32,8 @@ double estimate_mosaicity(const Experiment& experiment, std::span<const Spot> sp
   };
   const Vec3 axis = experiment.goniometer.rotation_axis();
   std::vector<Extent> extents;
-  for (const Spot& spot : spots) {
+  for (std::size_t i = 0; i < spots.size(); i += 1 + spots.size() / 4000) {
+    const Spot& spot = spots[i];
     const PixelPosition pixel{spot.x, spot.y};
     const Vec3 ray = rough_ray(experiment, experiment.detector.panel_at(pixel), pixel);
     const double size = bounded_zeta(ray, experiment.beam.direction, axis);
@@ -76,7 +77,7 @@ Observation Observer::operator()(const Spot& spot) const {
   seen.pixel_variance = math::square(seen.radius) * relative_variance;
 
   const double step = math::radians(scan.step), width = seen.rocking_width / step;
-  double slicing = 0;
+  double slicing = 0, cut = 0;
   if (spot.last_frame == spot.first_frame) {
     slicing = 1.0 / 12;
   } else if (spot.last_frame == spot.first_frame + 1) {
@@ -89,9 +90,10 @@ Observation Observer::operator()(const Spot& spot) const {
   if (spot.first_frame == 0 || spot.last_frame == scan.frame_count - 1) {
     // The centre may lie outside the scan, unless the spot has faded by the time it reaches the end.
     const double room = std::max(std::min(seen.z, scan.frame_count - seen.z) - 0.5, 0.0) / width;
-    slicing += 2 * width * width / (1 + math::square(room * room));
+    cut = 2 * width * width / (1 + math::square(room * room));
   }
-  seen.slicing_variance = slicing * step * step;
+  seen.slicing_variance = (slicing + cut) * step * step;
+  seen.cut_share = cut / (cut + std::max(slicing, 0.01));
   seen.angle_variance = 2 * math::square(seen.rocking_width) * relative_variance;
   seen.turn = math::sincos(math::radians(scan.angle_at(seen.z)));
   return seen;

@@ -23,6 +23,8 @@ struct Observation {
   double angle_variance = 0;  ///< From counting alone
   /// What stays unknown however strong the spot is, because it lies on one frame or is cut by an end of the scan.
   double slicing_variance = 0;
+  /// The share of all variance in the angle that the cut causes. A cut spot shows only some of the mosaic blocks.
+  double cut_share = 0;
   bool clipped = false;
   bool on_ice_ring = false;
   Miller hkl{};  ///< Zero until it is indexed

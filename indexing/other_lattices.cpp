@@ -17,11 +17,12 @@ constexpr double fewest_spots = 25, least_share = 0.04;
 
 std::vector<Solution> find_other_lattices(VectorSearch& search, const GeometryModel& first,
                                           const Observations& observations) {
+  constexpr std::size_t most_spots = 16000;
   SweepGroup rest;
   for (int sweep = 0; sweep < static_cast<int>(first.sweeps.size()); ++sweep) {
     rest.model.add_sweep(first.experiment(sweep), first.sweeps[sweep].mosaicity);
   }
-  const Observations tried = explain_all(predictors_of(first), observations);
+  const Observations tried = explain_all(predictors_of(first), thinned(observations, most_spots, 1));
   const Observations of_first = those_with(tried, is_indexed);
   rest.observations = those_with(
       tried, [](const Observation& seen) { return !is_indexed(seen) && !seen.on_ice_ring && !seen.clipped; });

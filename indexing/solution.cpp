@@ -1,6 +1,7 @@
 #include "indexing/solution.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "common/parallel.h"
 #include "indexing/cell_volume_check.h"
@@ -52,12 +53,12 @@ bool refine_and_check_origin(Solution& solution, Observations& indexed, Liberty 
 
 bool grow(Solution& solution, Region region, const Observations& observations, Liberty liberty) {
   constexpr int most_rounds = 16;
-  const Observations candidates = without_ice(thinned(observations, 8 * growth_sample, 2));
+  const Observations candidates = without_ice(thinned(observations, 8 * growth_sample, 1));
   int explained_before = 0;
   for (int round = 0; round < most_rounds; ++round) {
     region.widen();
     const Observations inside = those_with(candidates, [&](const Observation& seen) { return region.holds(seen); });
-    const Observations sample = thinned(inside, growth_sample, 4);
+    const Observations sample = thinned(inside, growth_sample, 3);
     Observations indexed = assign_indices(predictors_of(solution.model), solution.errors, sample);
     if (!refine_and_check_origin(solution, indexed, liberty, 4)) return false;
 
@@ -84,13 +85,25 @@ SweepData::SweepData(const Experiment& assumed, const std::vector<Spot>& sample)
   mark_ice_rings(observations);
 }
 
-void SweepGroup::add(const SweepData& sweep) {
-  observations.reserve(observations.size() + sweep.observations.size());
-  for (const Observation& seen : sweep.observations) {
-    observations.push_back(seen);
-    observations.back().sweep = static_cast<int>(model.sweeps.size());
+void SweepGroup::add(SweepData sweep) {
+  if (model.sweeps.empty()) {
+    observations = std::move(sweep.observations);
+  } else {
+    for (Observation& seen : sweep.observations) seen.sweep = static_cast<int>(model.sweeps.size());
+    observations.insert(observations.end(), sweep.observations.begin(), sweep.observations.end());
   }
   model.add_sweep(sweep.experiment, sweep.mosaicity);
+}
+
+double Solution::merit() const {
+  const double tilt = length(three_from(model.shared, parameter::detector_turn));
+  return agreement.share() * (tilt > math::radians(2) ? 0.5 : 1);
+}
+
+bool Solution::fits_closely() const {
+  const Scan& scan = model.sweeps[0].start.scan;
+  const double angle_limit = math::radians(std::min(0.05 * scan.frame_count * scan.step, 0.1));
+  return errors.pixel_floor < 0.25 * 0.25 && errors.angle_floor < angle_limit * angle_limit;
 }
 
 std::optional<Solution> develop(GeometryModel model, Observations seed, const Observations& observations,
@@ -104,16 +117,19 @@ std::optional<Solution> develop(GeometryModel model, Observations seed, const Ob
     polish(solution, thinned(observations, 2 * growth_sample, 4), {});
   }
   solution.agreement = measure_agreement(solution.model, observations);
-  if (!solution.agreement.is_significant()) return std::nullopt;
+  if (!solution.agreement.is_significant() || Predictor(solution.model, 0).closest_spots() < 1.2) return std::nullopt;
   return solution;
 }
 
 std::optional<Refinement> polish(Solution& solution, const Observations& observations, Freedom freedom) {
   constexpr int most_rounds = 6;
   std::optional<Refinement> last;
+  Observations indexed;
   std::size_t indexed_before = 0;
   for (int round = 0; round < most_rounds; ++round) {
-    const Observations indexed = those_with(explain_all(predictors_of(solution.model), observations), is_indexed);
+    indexed = observations;
+    indexed = explain_all(predictors_of(solution.model), std::move(indexed));
+    std::erase_if(indexed, std::not_fn(is_indexed));
     if (indexed.size() <= indexed_before + indexed_before / 200) break;
     indexed_before = indexed.size();
     GeometryModel model = solution.model;

@@ -22,13 +22,19 @@ struct SweepGroup {
   GeometryModel model;
   Observations observations;
 
-  void add(const SweepData& sweep);
+  void add(SweepData sweep);
 };
 
 struct Solution {
   GeometryModel model;
   ErrorModel errors;
   Agreement agreement;
+
+  /// The share that it explains, or half of that if it had to tilt the instrument by degrees: that is how a narrow
+  /// sweep hides a beam centre that is far off.
+  double merit() const;
+  /// Closer than a wrong geometry allows, however many other spots there are.
+  bool fits_closely() const;
 };
 
 /// What may be changed on the way from a first basis to a solution.

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <numeric>
 
+#include "common/model/ice_rings.h"
 #include "common/parallel.h"
 
 namespace friedel::indexing {
@@ -77,31 +79,45 @@ std::vector<Spot> sample_spots(const Experiment& experiment, const std::vector<S
 }
 
 void mark_ice_rings(std::span<Observation> observations) {
-  // Hexagonal ice, in Å.
-  constexpr double spacings[] = {3.897, 3.669, 3.441, 2.671, 2.249, 2.072, 1.948,
-                                 1.918, 1.883, 1.721, 1.524, 1.473, 1.444};
-  constexpr double half_width = 0.0025;
-  for (const double spacing : spacings) {
-    int inside = 0, beside = 0;
-    for (const Observation& seen : observations) {
-      const double away = std::fabs(seen.resolution - 1 / spacing);
-      inside += away < half_width;
-      beside += away >= half_width && away < 3 * half_width;
-    }
-    const double expected = beside / 2.0;
-    if (inside < 1.5 * expected + 4 * std::sqrt(expected) + 10) continue;
-    for (Observation& seen : observations) seen.on_ice_ring |= std::fabs(seen.resolution - 1 / spacing) < half_width;
+  constexpr int bins = 1500, half_width = 5;
+  constexpr double bin_width = ice_half_width / half_width;
+  const auto bin_of = [&](double resolution) {
+    return static_cast<int>(resolution < 0.74 ? resolution / bin_width : bins - 1);
+  };
+  std::vector<int> counts(bins);
+  for (const Observation& seen : observations) ++counts[bin_of(seen.resolution)];
+
+  std::vector<char> is_ring(bins);
+  for (const double spacing : ice_spacings) {
+    const int centre = bin_of(1 / spacing + bin_width / 2);
+    const auto within = [&](int reach) { return std::accumulate(&counts[centre - reach], &counts[centre + reach], 0); };
+    const double inside = within(half_width), expected = (within(3 * half_width) - inside) / 2;
+    if (inside > 1.5 * expected + 4 * std::sqrt(expected) + 10)
+      std::fill_n(&is_ring[centre - half_width], 2 * half_width, 1);
   }
+  if (std::ranges::count(is_ring, 1) == 0) return;
+  for (Observation& seen : observations) seen.on_ice_ring = is_ring[bin_of(seen.resolution)];
 }
 
 Observations thinned(const Observations& observations, std::size_t count, std::size_t choice) {
   if (observations.size() <= count) return observations;
+  const std::size_t candidates = std::min(count * choice, observations.size()),
+                    parts = std::min<std::size_t>(1 + count / 100, 24);
+  const auto candidate = [&](std::size_t i) -> const Observation& {
+    return observations[i * observations.size() / candidates];
+  };
   Observations kept;
   kept.reserve(count);
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::size_t begin = i * observations.size() / count, end = (i + 1) * observations.size() / count;
-    const auto group = std::span(observations).subspan(begin, std::min(choice, end - begin));
-    kept.push_back(*std::ranges::max_element(group, {}, &Observation::counts));
+  for (std::size_t part = 0; part < parts; ++part) {
+    std::vector<std::pair<double, std::size_t>> ranked;
+    for (std::size_t i = part * candidates / parts; i < (part + 1) * candidates / parts; ++i) {
+      ranked.emplace_back(candidate(i).on_ice_ring ? 0 : -candidate(i).counts, i);
+    }
+    const std::size_t wanted = std::min((part + 1) * count / parts - part * count / parts, ranked.size());
+    std::ranges::nth_element(ranked, ranked.begin() + static_cast<std::ptrdiff_t>(wanted));
+    ranked.resize(wanted);
+    std::ranges::sort(ranked, {}, [](const auto& entry) { return entry.second; });
+    for (const auto& [weakness, i] : ranked) kept.push_back(candidate(i));
   }
   return kept;
 }

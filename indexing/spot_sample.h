@@ -18,7 +18,7 @@ std::vector<Spot> sample_spots(const Experiment& experiment, const std::vector<S
 /// Sets on_ice_ring for observations on those rings of ice that hold more than their share.
 void mark_ice_rings(std::span<Observation> observations);
 
-/// At most `count`, evenly spread, in the same order. Each is the strongest of up to `choice` neighbours.
+/// At most `count`, from all along the scans, in the same order: the strongest one in `choice`, ice apart.
 Observations thinned(const Observations& observations, std::size_t count, std::size_t choice);
 
 template <class Predicate>

@@ -102,14 +102,15 @@ std::optional<ProbedSolution> index_with_probe(VectorSearch& search, const std::
                                                const CellHint& hint, const IndexingOptions& options, ProbeDepth depth) {
   std::optional<ProbedSolution> best;
   double explained = 0;  // Also by a lattice other than the one asked for
-  const auto share = [&] { return best ? best->solution.agreement.share() : 0; };
+  const auto share = [&] { return best ? best->solution.merit() : 0; };
   const auto run = [&](const Probe& probe) {
     SweepGroup group;
     for (const SampledSweep* sweep : sweeps)
       group.add(SweepData(probe.change.applied_to(sweep->experiment), sweep->sample));
     auto [solution, best_share] = find_lattice(search, group, hint, probe.effort);
     explained = std::max(explained, best_share);
-    const double found = solution ? solution->agreement.share() : 0;
+    if (solution && solution->fits_closely() && solution->merit() > enough_if_vouched_for) explained = 1;
+    const double found = solution ? solution->merit() : 0;
     const bool is_header = is_same(probe.change, {}), against_header = !is_header && best && is_same(best->change, {});
     const bool better = solution && (against_header ? found > share() + 0.1 : found > (is_header ? 1 : 1.1) * share());
     log::debug(fmt::format(
@@ -120,7 +121,7 @@ std::optional<ProbedSolution> index_with_probe(VectorSearch& search, const std::
   };
 
   run({"the header", {}, 0, {.selections = 1}});
-  if (explained >= beyond_doubt) return best;
+  if (explained >= beyond_doubt && (share() >= convincing_share || !best)) return best;
   for (const Probe& probe : plan_probes(*sweeps.front(), options, depth)) {
     if ((is_same(probe.change, {}) ? share() : explained) < probe.needless_from) run(probe);
   }

@@ -5,6 +5,21 @@
 
 namespace friedel::indexing {
 
+namespace {
+
+// Four sums, so that the additions need not wait for each other.
+double dot_product(const double* a, const double* b, int count) {
+  double sums[4] = {};
+  int i = 0;
+  for (; i + 4 <= count; i += 4) {
+    for (int lane = 0; lane < 4; ++lane) sums[lane] += a[i + lane] * b[i + lane];
+  }
+  for (; i < count; ++i) sums[0] += a[i] * b[i];
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+}  // namespace
+
 EnvelopeMatrix::EnvelopeMatrix(std::vector<int> first_columns) : first_(std::move(first_columns)) {
   std::size_t stored = 0;
   for (int row = 0; row < size(); ++row) {
@@ -18,8 +33,9 @@ bool EnvelopeMatrix::factorise() {
   EnvelopeMatrix& factor = *this;
   for (int row = 0; row < size(); ++row) {
     for (int column = first_[row]; column <= row; ++column) {
-      double rest = factor(row, column);
-      for (int k = std::max(first_[row], first_[column]); k < column; ++k) rest -= factor(row, k) * factor(column, k);
+      const int first = std::max(first_[row], first_[column]);
+      const double rest =
+          factor(row, column) - dot_product(&factor(row, first), &factor(column, first), column - first);
       if (column == row && !(rest > 0 && std::isfinite(rest))) return false;
       factor(row, column) = column == row ? std::sqrt(rest) : rest / factor(column, column);
     }

@@ -13,15 +13,16 @@ struct Leeway {
   double shared, own, per_degree = 0;
 };
 
-Leeway leeway_of(int which, Freedom freedom, double distance) {
+// An arm that moves the detector between sweeps adds its own errors.
+Leeway leeway_of(int which, Freedom freedom = {}, double distance = 0, bool moved = false) {
   using math::radians;
   if (which >= parameter::strain) return {0.1, 1e-3, 6e-5};
   if (which >= parameter::orientation) return {0.1, radians(0.15), radians(0.006)};
   if (which >= parameter::index_offset) return {freedom.origin ? 30 : held, held};
   if (!freedom.instrument) return {held, held};
   if (which >= parameter::goniometer_turn) return {radians(0.5), radians(0.05)};
-  if (which >= parameter::detector_turn) return {radians(0.3), radians(0.05)};
-  return {0.01 * distance, 0.001 * distance};
+  if (which >= parameter::detector_turn) return {radians(0.3), radians(moved ? 0.2 : 0.03)};
+  return {0.01 * distance, (moved ? 0.005 : 0.0005) * distance};
 }
 
 }  // namespace
@@ -55,9 +56,12 @@ NormalEquations::NormalEquations(const GeometryModel& model, Freedom freedom)
       matrix_(first_columns()),
       right_side_(matrix_.size()) {
   for (std::size_t i = 0; i < places_.size(); ++i) {
+    const auto place_of = [](const GeometryModel::Sweep& sweep) { return sweep.start.detector.panels[0].origin; };
     const double distance = model.sweeps[i].start.distance();
+    const bool moved =
+        2 * std::ranges::count(model.sweeps, place_of(model.sweeps[i]), place_of) <= std::ssize(model.sweeps);
     for (int which = 0; which < parameter::count; ++which) {
-      const Leeway leeway = leeway_of(which, freedom, distance);
+      const Leeway leeway = leeway_of(which, freedom, distance, moved);
       restrain(places_[i].own + which, model.sweeps[i].own[which], leeway.own);
       if (i == 0) restrain(shared_ + which, model.shared[which], leeway.shared);
     }
@@ -73,7 +77,7 @@ void NormalEquations::restrain(int unknown, double value, double sigma) {
 void NormalEquations::restrain_knots(const GeometryModel::Sweep& sweep, const Place& place) {
   const double degrees = sweep.start.scan.frame_count * sweep.start.scan.step / (place.knots - 1);
   for (int which = parameter::orientation; which < parameter::count; ++which) {
-    const double weight = 1 / (math::square(leeway_of(which, {}, 0).per_degree) * degrees);
+    const double weight = 1 / (math::square(leeway_of(which).per_degree) * degrees);
     // The walk starts from the sweep's own value, in the middle of the scan.
     restrain(at_knot(place, place.knots / 2, which), sweep.knots[place.knots / 2][which], 1 / std::sqrt(weight));
     for (int knot = 1; knot < place.knots; ++knot) {

@@ -34,6 +34,19 @@ Predictor::Predictor(const GeometryModel& model, int sweep)
   frame_.pivot += three_from(mean, parameter::detector_shift) * frame_.axes;
 }
 
+double Predictor::closest_spots() const {
+  const Mat3& basis = crystal_at_zero_.basis;
+  return std::min({length(basis.column(0)), length(basis.column(1)), length(basis.column(2))}) / pixel_length_;
+}
+
+Mat3 Predictor::ray_to_pixels(int panel_number, Vec3 s1) const {
+  const Panel& panel = experiment_.detector.panels[panel_number];
+  const Vec3 normal = normals_[panel_number], per_depth = normal / dot(s1, normal);
+  return dot(panel.origin, per_depth) *
+         Mat3::from_rows((panel.fast - dot(s1, panel.fast) * per_depth) / panel.pixel_width,
+                         (panel.slow - dot(s1, panel.slow) * per_depth) / panel.pixel_height, {});
+}
+
 Vec3 Predictor::point_at_zero(const Observation& seen) const {
   const Vec3 ray = ray_through(experiment_.detector.panels[seen.panel], experiment_.detector.sensor, seen.pixel);
   return rotate(ray / experiment_.beam.wavelength - s0_, axis_, backwards(seen.turn));
@@ -75,11 +88,19 @@ std::optional<Prediction> Predictor::predict(const Observation& seen) const {
 
   const Vec3 reciprocal = rotate(near, axis_, rest), ray = experiment_.beam.wavelength * (s0_ + reciprocal);
   if (rest.cos < 0.5 || dot(ray, normals_[seen.panel]) < 0.01) return std::nullopt;
-  const PixelPosition pixel =
-      recorded_position(experiment_.detector.panels[seen.panel], experiment_.detector.sensor, ray);
+  const Panel& panel = experiment_.detector.panels[seen.panel];
+  const PixelPosition pixel = recorded_position(panel, experiment_.detector.sensor, ray);
+  const double late = -2 * rest.sin / (1 + rest.cos);
+  Vec3 drift;
+  if (seen.cut_share > 0) {
+    const Vec3 ring = unit(cross(s0_, reciprocal));
+    drift =
+        (seen.cut_share * dot(ring, cross(axis_, reciprocal))) * (ray_to_pixels(seen.panel, s0_ + reciprocal) * ring);
+  }
   return Prediction{
-      {seen.pixel.x - pixel.x, seen.pixel.y - pixel.y, -2 * rest.sin / (1 + rest.cos)},
+      Vec3{seen.pixel.x - pixel.x, seen.pixel.y - pixel.y, late} - late * drift,
       pixel_length_ / (speed * experiment_.beam.wavelength),
+      drift,
       reciprocal,
       {seen.turn.sin * rest.cos + seen.turn.cos * rest.sin, seen.turn.cos * rest.cos - seen.turn.sin * rest.sin}};
 }
@@ -88,18 +109,17 @@ std::array<Parameters, 3> Predictor::derivatives(const Observation& seen, const 
   const Panel& panel = experiment_.detector.panels[seen.panel];
   const Vec3 normal = normals_[seen.panel], reciprocal = prediction.reciprocal, s1 = s0_ + reciprocal;
   const Vec3 motion = cross(axis_, reciprocal);
-  const double per_depth = 1 / dot(s1, normal), stretch = dot(panel.origin, normal) * per_depth;
+  const double stretch = dot(panel.origin, normal) / dot(s1, normal);
   const auto at_zero = [&](Vec3 v) { return rotate(v, axis_, backwards(prediction.turn)); };
   const Vec3 point = to_model_frame_ * at_zero(reciprocal);
 
   // How x, y and the angle follow a displacement of the place on the detector, and of the lattice point.
-  const Vec3 by_place[3] = {(panel.fast - dot(s1, panel.fast) * per_depth * normal) / panel.pixel_width,
-                            (panel.slow - dot(s1, panel.slow) * per_depth * normal) / panel.pixel_height,
-                            {}};
+  const Mat3 by_ray = ray_to_pixels(seen.panel, s1), by_place = (1 / stretch) * by_ray;
   const Vec3 angle_by_point = -s1 / dot(motion, s0_);
   std::array<Parameters, 3> rows;
   for (int i = 0; i < 3; ++i) {
-    const Vec3 by_point = i == 2 ? angle_by_point : stretch * (by_place[i] + dot(by_place[i], motion) * angle_by_point);
+    const Vec3 by_point =
+        i == 2 ? angle_by_point : by_ray[i] + (dot(by_ray[i], motion) - prediction.drift[i]) * angle_by_point;
     const Vec3 unturned = at_zero(by_point), slope = to_model_frame_ * unturned;
     store(rows[i], parameter::detector_shift, -(frame_.axes * by_place[i]));
     store(rows[i], parameter::detector_turn, frame_.axes * cross(by_place[i], stretch * s1 - frame_.pivot));

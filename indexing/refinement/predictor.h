@@ -13,6 +13,9 @@ struct Prediction {
   Vec3 residual;  ///< Observed minus predicted: x and y in pixels, and the angle in radians
   /// The error in angle that comes from misplacing the lattice point by as much as one pixel does.
   double radians_per_pixel = 0;
+  /// Pixels in x and y for each radian of the angle's residual. The mosaic blocks that diffract early or late lie
+  /// along the powder ring, and so does a spot that the end of the scan cuts.
+  Vec3 drift;
   Vec3 reciprocal;    ///< In the laboratory
   math::SinCos turn;  ///< Of the scan's predicted angle
 };
@@ -28,6 +31,8 @@ class Predictor {
   Predictor(const GeometryModel& model, int sweep);
 
   const Experiment& experiment() const { return experiment_; }
+  /// The spacing of the densest row of the lattice, in pixels near the beam. The cell must be reduced.
+  double closest_spots() const;
   /// In the sample's frame.
   Vec3 reciprocal_point(const Observation& seen) const { return transpose(at_zero_) * point_at_zero(seen); }
   /// The nearest lattice point, allowing for the doubt in the angle, which along a long axis spans several indices.
@@ -38,6 +43,8 @@ class Predictor {
   std::array<Parameters, 3> derivatives(const Observation& seen, const Prediction& prediction) const;
 
  private:
+  /// How x and y follow a small change of the diffracted wave vector. The third row is zero.
+  Mat3 ray_to_pixels(int panel, Vec3 s1) const;
   Vec3 point_at_zero(const Observation& seen) const;
   Mat3 basis_at(double z) const { return crystal_at_zero_.basis_at(z / experiment_.scan.frame_count); }
 

@@ -11,9 +11,8 @@ namespace friedel::indexing {
 namespace {
 
 constexpr double index_tolerance = 0.22;
-constexpr double least_axis_spread = 0.3;
 
-bool is_near_whole(double index) { return std::fabs(index - std::rint(index)) < index_tolerance; }
+bool is_near_whole(double index) { return std::fabs(index - math::detail::nearest(index)) < index_tolerance; }
 
 // A bit for each point.
 std::vector<std::uint64_t> points_on_planes(const PointCloud& cloud, const LatticeVector& planes) {
@@ -53,9 +52,10 @@ std::vector<Triple> triples_of(const PointCloud& cloud, const std::vector<Lattic
 // Three vectors of one lattice plane, each with its error, reduce to a cell with one axis of almost no length.
 bool spans_space(const PointCloud& cloud, const Triple& triple) {
   const Mat3 axes = reducing_change(triple.axes) * triple.axes;
-  return std::ranges::all_of(axes.rows, [&](Vec3 axis) { return cloud.spread(axis) > least_axis_spread; }) &&
-         std::ranges::all_of(axes.rows,
-                             [&](Vec3 axis) { return cloud.measure(axis).order > 0.4 * triple.least_order; });
+  return std::ranges::all_of(axes.rows, [&](Vec3 axis) {
+    const LatticeVector planes = cloud.measure(axis);
+    return planes.order > 0.4 * triple.least_order && !cloud.is_flat_along(planes);
+  });
 }
 
 // The cell is a multiple of the true one if a vector to a point inside it orders the spots as well as its axes do.
@@ -83,7 +83,7 @@ std::optional<Basis> primitive_basis(const PointCloud& cloud, const Mat3& axes) 
     if (!smaller) break;
     basis = Basis::fitted(cloud, *smaller);
   }
-  const auto is_flat = [&](Vec3 axis) { return cloud.spread(axis) < least_axis_spread; };
+  const auto is_flat = [&](Vec3 axis) { return cloud.is_flat_along(cloud.measure(axis)); };
   if (!(determinant(basis.axes) > 0) || std::ranges::any_of(basis.axes.rows, is_flat)) return std::nullopt;
   return basis;
 }

@@ -21,10 +21,11 @@ class PointCloud {
   const std::vector<Vec3>& points() const { return points_; }
   /// The longest point.
   double reach() const { return reach_; }
-  /// The standard deviation of the points' indices along a real-space vector. Below about a half, all lie near
-  /// one plane, and any such vector seems to fit.
+  /// The standard deviation of the points' indices along a real-space vector.
   double spread(Vec3 vector) const { return std::sqrt(dot(vector, covariance_ * vector)); }
 
+  /// Whether nearly all points lie on just one of the planes, so that their order says nothing about a lattice.
+  bool is_flat_along(const LatticeVector& planes) const;
   LatticeVector measure(Vec3 vector) const { return climb(vector, 0); }
   /// Moves a vector towards the nearest maximum of its order.
   LatticeVector climb(Vec3 vector, int steps = 6) const;

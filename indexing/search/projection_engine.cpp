@@ -13,8 +13,29 @@
 namespace friedel::indexing {
 namespace {
 
+// Rows that lie a power of two apart would share their lines of the cache.
+constexpr int row_floats = projection_bins + 16;
+
 void add_projection(std::span<const SearchPoint> points, const SearchDirection direction, float* histogram) {
   for (const SearchPoint& point : points) histogram[projection_bin(point, direction)] += 1;
+}
+
+// With the directions' parts side by side, the compiler projects a point on all of them at once.
+void add_projections(std::span<const SearchPoint> points, std::span<const SearchDirection> directions, float* rows) {
+  constexpr std::size_t lanes = 8;
+  std::size_t first = 0;
+  for (; first + lanes <= directions.size(); first += lanes) {
+    float x[lanes], y[lanes], z[lanes];
+    for (std::size_t i = 0; i < lanes; ++i)
+      std::tie(x[i], y[i], z[i]) = std::tie(directions[first + i].x, directions[first + i].y, directions[first + i].z);
+    for (const SearchPoint point : points) {
+      int bins[lanes];
+      for (std::size_t i = 0; i < lanes; ++i) bins[i] = projection_bin(point, {x[i], y[i], z[i]});
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < lanes; ++i) rows[(first + i) * row_floats + bins[i]] += 1;
+    }
+  }
+  for (; first < directions.size(); ++first) add_projection(points, directions[first], rows + first * row_floats);
 }
 
 class CpuProjectionEngine final : public ProjectionEngine {
@@ -24,11 +45,10 @@ class CpuProjectionEngine final : public ProjectionEngine {
     const float margin = fft_margin(static_cast<int>(points.size()));
     parallel_blocks(directions.size(), 64, [&](std::size_t begin, std::size_t end) {
       const std::size_t rows = end - begin;
-      std::vector<float> histograms(rows * projection_bins);
+      std::vector<float> histograms(rows * row_floats);
       std::vector<std::complex<float>> spectra(rows * spectrum_floats / 2);
-      for (std::size_t i = 0; i < rows; ++i)
-        add_projection(points, directions[begin + i], &histograms[i * projection_bins]);
-      pocketfft::r2c<float>({rows, projection_bins}, {projection_bins * sizeof(float), sizeof(float)},
+      add_projections(points, directions.subspan(begin, rows), histograms.data());
+      pocketfft::r2c<float>({rows, projection_bins}, {row_floats * sizeof(float), sizeof(float)},
                             {spectrum_floats * sizeof(float), 2 * sizeof(float)}, 1, pocketfft::FORWARD,
                             histograms.data(), spectra.data(), 1);
       for (std::size_t i = 0; i < rows; ++i) {

@@ -69,7 +69,9 @@ std::vector<LatticeVector> VectorSearch::find(const PointCloud& cloud, const Sea
 
   std::vector<LatticeVector> distinct;
   for (const LatticeVector& peak : peaks) {
-    if (cloud.spread(peak.vector) > 0.45 && !is_listed(distinct, peak.vector, cloud, 0.15)) distinct.push_back(peak);
+    if (cloud.spread(peak.vector) > 0.45 && !cloud.is_flat_along(peak) &&
+        !is_listed(distinct, peak.vector, cloud, 0.15))
+      distinct.push_back(peak);
   }
   return distinct;
 }

@@ -1,8 +1,5 @@
-#include <algorithm>
 #include <catch2/catch_test_macros.hpp>
-#include <cstdlib>
 
-#include "common/log.h"
 #include "common/parallel.h"
 #include "tests/indexing/synthetic_spots.h"
 #include "tests/support/support.h"
@@ -13,7 +10,6 @@ using namespace friedel::test;
 namespace {
 
 using Codes = std::vector<std::string>;
-const bool verbose = (std::getenv("V") ? log::set_level(log::Level::debug) : void(), true);
 
 IndexingResult expect_indexed(const PlantedSweep& planted, double pixels, const Codes& codes = {},
                               const IndexingOptions& options = {}, int lattice_points = 1) {
@@ -154,6 +150,21 @@ TEST_CASE("Cells from 5 to 500 Å are found") {
   }
 }
 
+TEST_CASE("A detector of several panels is refined as one body") {
+  const auto fold = [](Detector& detector) {
+    Panel upper = detector.panels[0], lower = upper;
+    upper.height = lower.height = lower.first_row = 1050;
+    lower.origin = upper.lab_position({0, 1060});
+    lower.slow = rotation_matrix(lower.fast, 0.3) * lower.slow;
+    detector.panels = {upper, lower};
+  };
+  Experiment truth = true_experiment({});
+  fold(truth.detector);
+  PlantedSweep planted = plant({}, truth);
+  fold(planted.input.experiment.detector);
+  expect_indexed(planted, 0.03);
+}
+
 TEST_CASE("Wide slices do not spoil the angles") {
   const PlantedSweep planted = plant({.cell = {60, 70, 190}, .d_min = 3, .step = 2, .frames = 10, .mosaicity = 0.05});
   const IndexingResult result = expect_indexed(planted, 0.03);
@@ -167,8 +178,26 @@ TEST_CASE("A crystal that slips and swells is followed through a whole turn") {
   CHECK(prediction_error(planted, result.sweeps[0]).second < 0.003);
 }
 
+TEST_CASE("A crystal that jumps is found again") {
+  for (const double degrees : {0.25, 1.0}) {
+    INFO(degrees);
+    const Scene scene{.cell = {60, 80, 120}, .step = 1, .frames = 200, .share_found = 0.3, .growth = 0.001};
+    Experiment truth = true_experiment(scene);
+    for (Mat3& basis : std::span(truth.crystal->basis_along_scan).last(11)) {
+      basis = rotation_matrix(unit({1, -2, 1}), math::radians(degrees)) * basis;
+    }
+    expect_indexed(plant(scene, truth), 0.1);
+  }
+}
+
 TEST_CASE("Few spots are enough") {
   SECTION("one image") { expect_indexed(plant({.step = 1, .frames = 1}), 0.3); }
+  SECTION("one image, with a long axis along the beam") {
+    const Scene scene{.cell = {44, 69, 183}, .d_min = 2.7, .step = 1, .frames = 1, .mosaicity = 0.04};
+    Experiment truth = true_experiment(scene);
+    truth.crystal->basis = rotation_matrix({0.15, 0.1, 0.7}) * scene.cell.reciprocal_basis();
+    expect_indexed(plant(scene, truth), 0.3);
+  }
   SECTION("some fifty spots") {
     for (const std::uint64_t seed : {1, 2, 3, 4})
       expect_indexed(plant({.d_min = 4, .frames = 20, .share_found = 0.07, .seed = seed}), 0.3);
@@ -212,9 +241,10 @@ TEST_CASE("A class of weak reflections is not lost to a halved cell") {
 }
 
 TEST_CASE("A second lattice is found, reported and kept apart") {
-  for (const double degrees : {1.5, 40.0}) {
+  for (const double degrees : {0.8, 1.5, 40.0}) {
     INFO(degrees);
-    const Scene scene;
+    const Scene scene =
+        degrees > 1 ? Scene{} : Scene{.cell = {120, 146, 247}, .d_min = 5, .step = 0.3, .frames = 8, .mosaicity = 0.03};
     PlantedSweep planted = plant(scene);
     Experiment turned = planted.truth;
     turned.crystal->basis = rotation_matrix(unit({1, 2, 3}), math::radians(degrees)) * turned.crystal->basis;
@@ -243,7 +273,7 @@ TEST_CASE("A given cell is followed") {
     expect_indexed(planted, 0.05, {"second_lattice"}, {.cell = cell, .space_group = "C2"}, 2);
   }
   SECTION("and refused, with the right one, if it is wrong") {
-    CHECK(failure_of({planted.input}, {.cell = Cell{70, 80, 90}}).find("the primitive cell 46.0") != std::string::npos);
+    CHECK(failure_of({planted.input}, {.cell = Cell{70, 80, 90}}).find("115.3 101.7 90.0 does") != std::string::npos);
     CHECK_THROWS_AS(index_sweeps({planted.input}, {.cell = Cell{70, 80, 90, 10, 10, 170}}), UsageError);
     CHECK_THROWS_AS(index_sweeps({planted.input}, {.cell = cell, .space_group = "Q 5"}), UsageError);
   }

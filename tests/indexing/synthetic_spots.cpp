@@ -11,6 +11,7 @@ namespace {
 struct Passage {
   PixelPosition pixel;
   double z, zeta;
+  PixelPosition drift;  ///< Of the mosaic blocks that diffract one frame later
 };
 
 Vec3 random_vector(Random& random) { return {random.normal(), random.normal(), random.normal()}; }
@@ -34,6 +35,13 @@ std::optional<Passage> passage(const Experiment& experiment, const Mat3& at_zero
     const std::optional<DetectorHit> hit = experiment.detector.hit(ray);
     if (!hit) return std::nullopt;
     found.pixel = hit->pixel;
+    // Such a block keeps the azimuth that the reciprocal vector has by then.
+    const Vec3 beam = experiment.beam.direction,
+               later = rotate(point, axis, math::sincos(math::radians(angle + scan.step)));
+    const Vec3 turned = dot(ray, beam) * beam + length(cross(ray, beam)) * unit(later - dot(later, beam) * beam);
+    const PixelPosition moved =
+        recorded_position(experiment.detector.panels[hit->panel], experiment.detector.sensor, turned);
+    found.drift = {moved.x - hit->pixel.x, moved.y - hit->pixel.y};
     found.zeta = std::fabs(zeta(ray, experiment.beam.direction, axis));
   }
   return found;
@@ -58,8 +66,12 @@ std::optional<Spot> record(const Passage& passage, const Scene& scene, double co
   }
   if (sum < 10) return std::nullopt;
   const Vec3 error = std::sqrt(0.6 / sum + 0.05 * 0.05) * random_vector(random);
-  spot.x = static_cast<float>(passage.pixel.x + error.x);
-  spot.y = static_cast<float>(passage.pixel.y + error.y);
+  const double early = (spot.first_frame - centre) / width, late = (spot.last_frame + 1 - centre) / width;
+  const double lag =
+      centre - passage.z +
+      width * (math::exp(-early * early / 2) - math::exp(-late * late / 2)) * counts / (sum * std::sqrt(2 * math::pi));
+  spot.x = static_cast<float>(passage.pixel.x + lag * passage.drift.x + error.x);
+  spot.y = static_cast<float>(passage.pixel.y + lag * passage.drift.y + error.y);
   spot.z = static_cast<float>(first_moment / sum);
   spot.zz = static_cast<float>(second_moment / sum - math::square(first_moment / sum));
   spot.counts = static_cast<float>(sum);
