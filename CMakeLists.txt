@@ -22,7 +22,7 @@ friedel_library(image_analysis PUBLIC friedel_common PRIVATE hwy::hwy gemmi::hea
 friedel_library(indexing PUBLIC friedel_common gemmi::gemmi_cpp)
 friedel_library(integration PUBLIC friedel_image_analysis PRIVATE hwy::hwy)
 friedel_library(scaling PUBLIC friedel_common gemmi::gemmi_cpp)
-friedel_library(writer PUBLIC friedel_scaling nlohmann_json::nlohmann_json PRIVATE friedel::hdf5)
+friedel_library(writer PUBLIC friedel_scaling friedel_image_analysis nlohmann_json::nlohmann_json PRIVATE friedel::hdf5)
 friedel_library(pipeline PUBLIC friedel_reader friedel_indexing friedel_integration friedel_writer)
 friedel_library(tools/simulator PUBLIC friedel_writer PRIVATE friedel::hdf5 ZLIB::ZLIB)
 friedel_library(tools/regression PUBLIC friedel_pipeline friedel_simulator)

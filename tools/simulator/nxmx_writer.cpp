@@ -8,8 +8,8 @@
 
 #include "common/codec/codec.h"
 #include "common/errors.h"
-#include "tools/simulator/hdf5_output.h"
 #include "tools/simulator/image_writer.h"
+#include "writer/hdf5_output.h"
 
 namespace friedel::simulator {
 namespace {

@@ -1,9 +1,10 @@
-#include "tools/simulator/hdf5_output.h"
+#include "writer/hdf5_output.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
-namespace friedel::simulator {
+namespace friedel {
 namespace {
 
 void check(herr_t status) {
@@ -27,6 +28,16 @@ Hdf5Handle type_of(const std::string& text) {
   return type;
 }
 
+/// Texts that are padded to one length.
+struct TextArray {
+  explicit TextArray(const std::vector<std::string>& values)
+      : longest(values.empty() ? "" : std::ranges::max(values, {}, &std::string::size)) {
+    for (const std::string& value : values) letters.append(value).append(longest.size() + 1 - value.size(), '\0');
+  }
+
+  std::string longest, letters;
+};
+
 }  // namespace
 
 void prepare_hdf5() {
@@ -47,6 +58,14 @@ Hdf5Node Hdf5Node::create_file(const std::string& path) {
   return Hdf5Node(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, timeless(H5P_FILE_CREATE), H5P_DEFAULT));
 }
 
+Hdf5Node Hdf5Node::create_in_memory(std::size_t bytes) {
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  const Hdf5Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  check(H5Pset_fapl_core(access, bytes + (1 << 16), false));
+  // The library first tries to load a file of this name, so it is one that cannot exist.
+  return Hdf5Node(H5Fcreate("/dev/null/memory", H5F_ACC_TRUNC, timeless(H5P_FILE_CREATE), access));
+}
+
 Hdf5Node Hdf5Node::group(const std::string& name, const std::string& nexus_class) const {
   Hdf5Node node(H5Gcreate2(handle_, name.c_str(), H5P_DEFAULT, timeless(H5P_GROUP_CREATE), H5P_DEFAULT));
   node.set("NX_class", nexus_class);
@@ -59,6 +78,11 @@ Hdf5Node Hdf5Node::dataset(const std::string& name, hid_t type, const std::vecto
       H5Dcreate2(handle_, name.c_str(), type, space_of(shape), H5P_DEFAULT, timeless(H5P_DATASET_CREATE), H5P_DEFAULT));
   check(H5Dwrite(node.handle_, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
   return node;
+}
+
+Hdf5Node Hdf5Node::texts(const std::string& name, const std::vector<std::string>& values) const {
+  const TextArray array(values);
+  return dataset(name, type_of(array.longest), {values.size()}, array.letters.data());
 }
 
 Hdf5Node Hdf5Node::text(const std::string& name, const std::string& value) const {
@@ -112,6 +136,15 @@ void Hdf5Node::set(const std::string& attribute, const std::vector<double>& valu
   set(attribute, H5T_NATIVE_DOUBLE, {values.size()}, values.data());
 }
 
+void Hdf5Node::set_texts(const std::string& attribute, const std::vector<std::string>& values) const {
+  const TextArray array(values);
+  set(attribute, type_of(array.longest), {values.size()}, array.letters.data());
+}
+
+void Hdf5Node::set_integer(const std::string& attribute, int value) const {
+  set(attribute, H5T_NATIVE_INT, {}, &value);
+}
+
 void Hdf5Node::write_image(hsize_t index, std::span<const std::byte> stored) const {
   const std::array<hsize_t, 3> offset{index, 0, 0};
   check(H5Dwrite_chunk(handle_, H5P_DEFAULT, 0, offset.data(), stored.size(), stored.data()));
@@ -119,4 +152,13 @@ void Hdf5Node::write_image(hsize_t index, std::span<const std::byte> stored) con
 
 void Hdf5Node::flush() const { check(H5Fflush(handle_, H5F_SCOPE_LOCAL)); }
 
-}  // namespace friedel::simulator
+FileContent Hdf5Node::content() const {
+  flush();
+  const ssize_t size = H5Fget_file_image(handle_, nullptr, 0);
+  if (size <= 0) throw Hdf5Failure{};
+  FileContent file{.body = Buffer(size)};
+  if (H5Fget_file_image(handle_, file.body.as<std::byte>().data(), size) != size) throw Hdf5Failure{};
+  return file;
+}
+
+}  // namespace friedel

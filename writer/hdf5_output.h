@@ -7,8 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "writer/file_content.h"
+
 /// Just enough of HDF5 to write NeXus files that hold no time stamp. Failures throw Hdf5Failure.
-namespace friedel::simulator {
+namespace friedel {
 
 struct Hdf5Failure {};
 
@@ -31,8 +33,12 @@ class Hdf5Handle {
 class Hdf5Node {
  public:
   static Hdf5Node create_file(const std::string& path);
+  /// A file that never reaches the disk, and will hold about that many bytes. content() gives them.
+  static Hdf5Node create_in_memory(std::size_t bytes);
 
   Hdf5Node group(const std::string& name, const std::string& nexus_class) const;
+  Hdf5Node dataset(const std::string& name, hid_t type, const std::vector<hsize_t>& shape, const void* values) const;
+  Hdf5Node texts(const std::string& name, const std::vector<std::string>& values) const;
   Hdf5Node text(const std::string& name, const std::string& value) const;
   Hdf5Node number(const std::string& name, double value, const std::string& units) const;
   Hdf5Node numbers(const std::string& name, std::span<const double> values, const std::string& units) const;
@@ -45,15 +51,18 @@ class Hdf5Node {
 
   void set(const std::string& attribute, const std::string& value) const;
   void set(const std::string& attribute, const std::vector<double>& values) const;
+  void set_texts(const std::string& attribute, const std::vector<std::string>& values) const;
+  void set_integer(const std::string& attribute, int value) const;
   void write_image(hsize_t index, std::span<const std::byte> stored) const;
   void flush() const;
+  /// Of a file.
+  FileContent content() const;
 
  private:
   explicit Hdf5Node(hid_t id) : handle_(id) {}
-  Hdf5Node dataset(const std::string& name, hid_t type, const std::vector<hsize_t>& shape, const void* values) const;
   void set(const std::string& attribute, hid_t type, const std::vector<hsize_t>& shape, const void* values) const;
 
   Hdf5Handle handle_;
 };
 
-}  // namespace friedel::simulator
+}  // namespace friedel

@@ -1,0 +1,167 @@
+#include "pipeline/azint_job.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "image_analysis/azimuthal/azimuthal_integrator.h"
+#include "reader/pixel_values.h"
+#include "writer/staged_files.h"
+
+namespace friedel {
+namespace {
+
+// The profiles are held in memory, and twice more while their file is put together.
+constexpr std::size_t most_profile_bytes = std::size_t{2} << 30;
+constexpr double most_negative_counts = 32768;
+
+// Pixels are taken in the units that they are stored in, as other programs for powders take them. Where negative
+// values are trusted, a pedestal lifts them into the range of codes.
+Experiment as_integrated(Experiment experiment, const AzintOptions& options, bool parallax) {
+  Detector& detector = experiment.detector;
+  if (!parallax) detector.sensor = {};
+  if (options.trusted) {
+    detector.trusted_min = options.trusted->low;
+    detector.trusted_max = options.trusted->high;
+  }
+  detector.gain = 1;
+  detector.pedestal = std::ceil(std::clamp(detector.trusted_min, -most_negative_counts, 0.0));
+  return experiment;
+}
+
+Interval range_of(const ImageGroups& images, const std::vector<Experiment>& experiments, const BinLayout& layout) {
+  Interval range{math::infinity, 0};
+  for (std::size_t i = 0; i < experiments.size(); ++i) {
+    if (const auto part = covered_range(experiments[i], images.groups[i].mask, layout)) {
+      range = {std::min(range.low, part->low), std::max(range.high, part->high)};
+    }
+  }
+  if (!(range.width() > 0)) throw NoResultError("the mask leaves no pixels to integrate");
+  return range;
+}
+
+BinTable make_table(const Experiment& experiment, const PixelMask& mask, const BinLayout& layout,
+                    const AzintOptions& options) {
+  const Detector& detector = experiment.detector;
+  const auto read = [&](const std::string& path) {
+    return path.empty() ? std::vector<float>{} : read_pixel_values(path, detector.width, detector.height);
+  };
+  return {experiment,
+          mask,
+          layout,
+          {options.solid_angle, options.polarisation, read(options.flat_file), read(options.dark_file),
+           static_cast<int>(-detector.pedestal)}};
+}
+
+// What one worker has made of its frames.
+struct WorkerPart {
+  FrameTotal total;
+  int usable_frames = 0;
+
+  void add(std::span<const BinSums> sums, const BinTable& table, std::size_t image, AzintResult& result) {
+    total.add(sums);
+    const std::span<const BinSums> all = table.totals.values();
+    const auto shares = [](const BinSums& bin) { return bin.words[bin_sum::shares]; };
+    if (!std::ranges::equal(sums, all, {}, shares, shares)) ++usable_frames;
+    if (result.intensities.size() == 0) return;
+    for (std::size_t bin = 0; bin < sums.size(); ++bin) {
+      const BinIntensity value = intensity_of(values_of(sums[bin], all[bin], table.scales), result.error_model);
+      result.intensities[image * sums.size() + bin] = static_cast<float>(value.intensity);
+      result.errors[image * sums.size() + bin] = static_cast<float>(value.error);
+    }
+  }
+};
+
+FrameTotal integrate_group(ImageJob& job, const ImageGroups& images, const ImageGroup& group, const Detector& detector,
+                           const BinTable& table, AzintResult& result) {
+  const int bins = table.layout.bin_count();
+  const AzimuthalPasses passes{result.error_model == ErrorModel::azimuthal, result.clip_sigmas};
+  FrameWorkers workers(job.resources, {group.frames, detector, MaskTable(group.mask.words())}, group.count, false);
+  std::vector<WorkerPart> parts(workers.size(), {FrameTotal(bins)});
+  pass_over(job, images, group, workers, "integration", [&](int worker, const Backend& backend) {
+    return [&, worker,
+            engine = std::shared_ptr(make_azimuthal_integrator(backend, table, passes))](const FrameBatch& batch) {
+      engine->integrate(batch);
+      const std::span<const BinSums> sums = engine->sums();
+      for (std::size_t i = 0; std::cmp_less(i, batch.count); ++i) {
+        parts[worker].add(sums.subspan(i * bins, bins), table, group.first_image + batch.first_frame + i, result);
+      }
+    };
+  });
+  FrameTotal total(bins);
+  for (const WorkerPart& part : parts) {
+    total.add(part.total);
+    result.summed_images += part.usable_frames;
+  }
+  return total;
+}
+
+void make_room_for_profiles(AzintResult& result) {
+  const std::size_t count = result.images.size() * result.layout.bin_count();
+  if (2 * count * sizeof(float) > most_profile_bytes) {
+    throw UsageError(
+        fmt::format("{} images with {} bins each make more than the limit of {} GiB of profiles. Take "
+                    "them in parts with --frames, or use fewer bins or --sum-only",
+                    result.images.size(), result.layout.bin_count(), most_profile_bytes >> 30));
+  }
+  result.intensities = LargeArray<float>(count);
+  result.errors = LargeArray<float>(count);
+}
+
+}  // namespace
+
+AzintResult integrate_azimuthally(ImageJob& job, const ImageGroups& images, const AzintOptions& options) {
+  AzintResult result{options.layout,      options.error_model,  options.clip_sigmas,
+                     options.solid_angle, options.polarisation, images.groups[0].experiment.beam.wavelength,
+                     images.names};
+  BinLayout& layout = result.layout;
+  layout.check_size();
+  if (!options.sum_only) make_room_for_profiles(result);
+  std::vector<Experiment> experiments;
+  for (const ImageGroup& group : images.groups) {
+    if (options.parallax && group.experiment.detector.sensor.thickness == 0) {
+      throw UsageError("--parallax: the header does not give the sensor's material and thickness");
+    }
+    experiments.push_back(
+        as_integrated(group.experiment, options, options.parallax || images.calibrated_with_parallax));
+    if (group.experiment.beam.wavelength != result.wavelength) result.wavelength = 0;
+  }
+  if (!options.has_range) job.clock.run("table", [&] { layout.range = range_of(images, experiments, layout); });
+
+  std::vector<BinValues> bins(layout.bin_count()), rings(layout.rings);
+  for (std::size_t i = 0; i < experiments.size(); ++i) {
+    std::optional<BinTable> table;
+    job.clock.run("table", [&] { table = make_table(experiments[i], images.groups[i].mask, layout, options); });
+    const FrameTotal total = integrate_group(job, images, images.groups[i], experiments[i].detector, *table, result);
+    for (int bin = 0; bin < layout.bin_count(); ++bin) {
+      const BinValues values = total.values(*table, bin);
+      bins[bin] += values;
+      rings[bin % layout.rings] += values;
+    }
+    if (total.has_overloads()) {
+      job.warnings.push_back({"overloads", "overloaded pixels were left out, so the strongest rings may be too weak"});
+    }
+  }
+  if (result.summed_images == 0) {
+    throw NoResultError(
+        fmt::format("no usable pixel lies from {:g} to {:g} in {}. Check the range, the unit and the mask",
+                    layout.range.low, layout.range.high, layout.unit.name));
+  }
+  for (const BinValues& bin : bins) result.sum.push_back(intensity_of(bin, options.error_model, result.summed_images));
+  for (const BinValues& ring : rings)
+    result.ring_sum.push_back(intensity_of(ring, options.error_model, result.summed_images));
+  return result;
+}
+
+void write_azint_files(ImageJob& job, const AzintResult& result, const std::string& prefix) {
+  StagedFiles files;
+  const std::string xye = xye_text(result);
+  job.clock.run("writing", [&] {
+    files.add(prefix + ".xye", {.head = xye});
+    files.add(prefix + ".h5", azint_nexus(result, prefix + ".h5"));
+  });
+  files.add(prefix + ".json", {.head = azint_json(result, report_of(job), xye)});
+  files.publish();
+}
+
+}  // namespace friedel

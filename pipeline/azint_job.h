@@ -1,0 +1,23 @@
+#pragma once
+
+#include "pipeline/image_groups.h"
+
+namespace friedel {
+
+struct AzintOptions {
+  BinLayout layout;
+  bool has_range = false;  ///< Or else the layout gets that of the pixels
+  ErrorModel error_model = ErrorModel::poisson;
+  double clip_sigmas = 0;
+  bool solid_angle = true, parallax = false, sum_only = false;
+  std::optional<double> polarisation;
+  std::optional<Interval> trusted;  ///< Stored values, in place of the header's
+  std::string flat_file, dark_file;
+};
+
+AzintResult integrate_azimuthally(ImageJob& job, const ImageGroups& images, const AzintOptions& options);
+
+/// PREFIX.xye, PREFIX.h5 and PREFIX.json, all or none.
+void write_azint_files(ImageJob& job, const AzintResult& result, const std::string& prefix);
+
+}  // namespace friedel

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/large_array.h"
+#include "common/stage.h"
+#include "common/warning.h"
+#include "image_analysis/azimuthal/profile.h"
+#include "writer/file_content.h"
+
+// The results of `azint` and `spots`, and their files. docs/azimuthal.md and docs/spots.md describe those.
+namespace friedel {
+
+/// Raised when a part of these files goes or changes its meaning.
+inline constexpr int azint_format_version = 1, spots_format_version = 1;
+
+struct ImageName {
+  int number = 0;    ///< From 1 through all the input. Missing frames keep their numbers
+  std::string file;  ///< Without its folder
+};
+
+/// What is said of a run besides its results.
+struct ImageJobReport {
+  std::string device;
+  Warnings warnings;
+  Timings timings;
+};
+
+struct AzintResult {
+  BinLayout layout;
+  ErrorModel error_model = ErrorModel::poisson;
+  double clip_sigmas = 0;
+  bool solid_angle = true;
+  std::optional<double> polarisation;
+  double wavelength = 0;  ///< Zero if it is unknown, or not the same for all images
+
+  std::vector<ImageName> images;
+  int summed_images = 0;  ///< Those with any usable pixel
+  /// Image after image, and bin after bin. Empty if only the sum was asked for.
+  LargeArray<float> intensities, errors;
+  std::vector<BinIntensity> sum;       ///< For each bin
+  std::vector<BinIntensity> ring_sum;  ///< For each ring, over its sectors
+};
+
+std::string xye_text(const AzintResult& result);
+/// `path` is for errors, which are FileError.
+FileContent azint_nexus(const AzintResult& result, const std::string& path);
+std::string azint_json(const AzintResult& result, const ImageJobReport& report, const std::string& xye);
+
+}  // namespace friedel
