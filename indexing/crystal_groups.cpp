@@ -63,8 +63,12 @@ std::optional<GeometryModel::Sweep> adopt(const Solution& solution, const SweepD
 
   // A goniometer's other axes are a little out of true: start again from the spots near the beam.
   const Observations inner = innermost(data.observations, 150 + data.observations.size() / 100);
-  const std::optional<Solution> alone = develop(model, assign_indices(predictors_of(model), solution.errors, inner),
-                                                data.observations, {.cell_volume = false});
+  const Observations seed = assign_indices(predictors_of(model), solution.errors, inner);
+  // A fifth of another crystal's spots fall near lattice points too.
+  const bool promising =
+      static_cast<double>(seed.size()) > (0.2 + 0.3 * solution.agreement.share()) * static_cast<double>(inner.size());
+  const std::optional<Solution> alone =
+      promising ? develop(model, seed, data.observations, {.cell_volume = false}) : std::nullopt;
   if (!alone || !belongs(alone->agreement, solution.agreement.share()) ||
       alone->agreement.explained < at_once.explained) {
     return fits ? std::optional(model.sweeps[0]) : std::nullopt;
@@ -116,7 +120,7 @@ std::vector<CrystalGroup> group_by_crystal(VectorSearch& search, std::vector<Sam
     // Guessing is worth its time until the instrument is understood, and for the best few sweeps only.
     const ProbeDepth depth = groups.empty() && failures < 3 ? ProbeDepth::full : ProbeDepth::evidence;
     const std::optional<Start> start = start_group(search, sweeps, waiting, hint, options, depth, try_together);
-    try_together = start.has_value();
+    try_together = false;
     const int first = waiting.front();
     if (start) {
       CrystalGroup group = gather(*start, sweeps, waiting);
@@ -125,6 +129,7 @@ std::vector<CrystalGroup> group_by_crystal(VectorSearch& search, std::vector<Sam
         if (groups.empty()) hint = {{axes}, true};
         group.solution.model.reindex(matching_change(axes, hint.axes[0]).value_or(Mat3::identity()));
         std::erase_if(waiting, [&](int i) { return std::ranges::count(group.members, i) > 0; });
+        try_together = group.members.size() > 1;
         groups.push_back(std::move(group));
         carry_over(start->found.change, sweeps[first].experiment, sweeps, waiting);
         continue;

@@ -21,36 +21,42 @@ std::string describe(const Cell& cell) {
                      cell.gamma);
 }
 
+struct MeanSquare {
+  int count = 0;
+  double sum = 0;
+
+  void add(const MeanSquare& other) { *this = {count + other.count, sum + other.sum}; }
+  double root() const { return std::sqrt(sum / std::max(count, 1)); }
+};
+
 IndexedSweep index_every_spot(const Solution& solution, int sweep, const std::vector<Spot>& spots) {
   constexpr double outlier = 8 * 8;
-  struct Sums {
-    int count = 0;
-    double pixels = 0, radians = 0;
-  };
   const Predictor predictor(solution.model, sweep);
   IndexedSweep result{predictor.experiment(), std::vector<Miller>(spots.size())};
   const Observer observe(result.experiment, sweep, solution.model.sweeps[sweep].mosaicity);
-  Sums total;
-  for (const Sums& part : map_blocks(spots.size(), 2048, [&](std::size_t begin, std::size_t end) {
-         Sums sums;
-         for (std::size_t i = begin; i < end; ++i) {
-           if (!is_usable(spots[i], result.experiment.scan)) continue;
-           Observation seen = observe(spots[i]);
-           const std::optional<Prediction> prediction = explain(predictor, seen);
-           if (!prediction) continue;
-           const Vec3 residual = prediction->residual;
-           if (squared_deviation(residual, solution.errors.variances(seen, *prediction)) > outlier) continue;
-           result.indices[i] = seen.hkl;
-           sums = {sums.count + 1, sums.pixels + residual.x * residual.x + residual.y * residual.y,
-                   sums.radians + residual.z * residual.z};
-         }
-         return sums;
-       })) {
-    total = {total.count + part.count, total.pixels + part.pixels, total.radians + part.radians};
+  const auto parts = map_blocks(spots.size(), 2048, [&](std::size_t begin, std::size_t end) {
+    MeanSquare places, angles;
+    for (std::size_t i = begin; i < end; ++i) {
+      if (!is_usable(spots[i], result.experiment.scan)) continue;
+      Observation seen = observe(spots[i]);
+      const std::optional<Prediction> prediction = explain(predictor, seen);
+      if (!prediction) continue;
+      const Vec3 residual = prediction->residual;
+      if (squared_deviation(residual, solution.errors.variances(seen, *prediction)) > outlier) continue;
+      result.indices[i] = seen.hkl;
+      places.add({1, residual.x * residual.x + residual.y * residual.y});
+      if (seen.cut_share < 0.5) angles.add({1, residual.z * residual.z});
+    }
+    return std::pair(places, angles);
+  });
+  MeanSquare places, angles;
+  for (const auto& part : parts) {
+    places.add(part.first);
+    angles.add(part.second);
   }
-  result.indexed = total.count;
-  result.rmsd_px = std::sqrt(total.pixels / std::max(total.count, 1));
-  result.rmsd_frames = math::degrees(std::sqrt(total.radians / std::max(total.count, 1))) / result.experiment.scan.step;
+  result.indexed = places.count;
+  result.rmsd_px = places.root();
+  result.rmsd_frames = math::degrees(angles.root()) / result.experiment.scan.step;
   return result;
 }
 

@@ -35,7 +35,8 @@ struct IndexedSweep {
   /// Weaker lattices in the same geometry.
   std::vector<Crystal> other_lattices;
   int indexed = 0;
-  /// Of the indexed spots from their predictions: the distance on the detector, and along the scan.
+  /// Of the indexed spots from their predictions: the distance on the detector, and, for those that the scan's ends
+  /// do not cut, along the scan.
   double rmsd_px = 0, rmsd_frames = 0;
 };
 

@@ -331,6 +331,16 @@ TEST_CASE("Different crystals share one reduced cell, and a sweep with another c
   for (const int i : {1, 3}) CHECK_FALSE(result.sweeps[i].experiment.crystal);
 }
 
+TEST_CASE("Wedges from many crystals are each indexed") {
+  std::vector<PlantedSweep> planted;
+  for (std::uint64_t seed = 1; seed <= 16; ++seed) planted.push_back(plant({.d_min = 3, .frames = 4, .seed = seed}));
+  const IndexingResult result = index_sweeps(inputs_of(planted));
+  CHECK(result.cells.size() == planted.size());
+  for (std::size_t i = 0; i < planted.size(); ++i) CHECK(share_right(planted[i], result.sweeps[i]) > 0.96);
+  const RefinedCell refined = refine_cell(result.cells, Mat3::identity(), "P 2 2 2");
+  CHECK(std::fabs(refined.cell.c - 66.9) < 0.02);
+}
+
 TEST_CASE("A sweep whose goniometer is a degree out keeps the indexing of the others") {
   const Scene first{.cell = {70, 70, 45}, .frames = 30}, second{.cell = first.cell, .start = 70, .frames = 20};
   Experiment nudged = true_experiment(second);
