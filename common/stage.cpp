@@ -7,6 +7,7 @@
 
 #include "common/errors.h"
 #include "common/log.h"
+#include "common/watchdog.h"
 
 #if FRIEDEL_HAS_CUDA
 #include <nvtx3/nvToolsExt.h>
@@ -40,6 +41,7 @@ double TraceRange::seconds() const { return elapsed_seconds() - began_; }
 
 void StageClock::run(const std::string& stage, const std::function<void()>& work) {
   const TraceRange range(stage);
+  const WatchedStage watched(stage);
   try {
     work();
   } catch (GpuError& error) {

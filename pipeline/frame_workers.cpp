@@ -8,6 +8,7 @@
 #include <mutex>
 #include <utility>
 
+#include "common/gpu_stand_in.h"
 #include "common/log.h"
 #include "common/parallel.h"
 #include "common/stage.h"
@@ -124,6 +125,7 @@ void FrameWorkers::work(int index, const std::string& stage, const TaskMaker& ma
       }
       const FrameBatch batch = worker.decoder->decode(frame, count);
       lap(reading);
+      gpu_may_fail_here();
       task(batch);
       lap(working);
     } catch (GpuError& error) {
@@ -133,8 +135,9 @@ void FrameWorkers::work(int index, const std::string& stage, const TaskMaker& ma
       if (error.kind() != GpuError::Kind::out_of_memory || (worker.batch_size == 1 && worker.resident_bytes == 0)) {
         worker.backend = Backend::cpu();
         worker.fallback_cause = error.what();
+        log::debug(fmt::format("Worker {} goes on with the CPU: {}", index + 1, error.what()));
       } else {
-        log::debug(fmt::format("Worker {} goes on with single frames: {}", index + 1, error.what()));
+        log::info(fmt::format("Worker {} goes on with single frames: {}", index + 1, error.what()));
       }
       worker.batch_size = 1;
       worker.resident_bytes = 0;

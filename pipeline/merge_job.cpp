@@ -54,7 +54,7 @@ MergeResult merge_files(const std::vector<std::string>& paths, ReductionOptions 
                      "--space-group sets another.",
                      paths[0], files.data.space_group)});
   }
-  const Backend backend = resources.backend();
+  const Backend backend = resources.backend("scaling", report.warnings);
   report.device = backend.name();
   return {reduce(backend, std::move(files.data), options, clock), std::move(report)};
 }

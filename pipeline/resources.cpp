@@ -3,9 +3,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <fstream>
 #include <limits>
 
+#include "common/gpu_stand_in.h"
 #include "common/log.h"
 #include "common/parallel.h"
 #include "common/stage.h"
@@ -28,9 +30,24 @@ int start_gpus(DeviceChoice choice) {
     if (survey.count == 0) throw GpuError(GpuError::Kind::failed, survey.why_none);
     parallel_for(survey.count, [](std::size_t device) { Backend::gpu(static_cast<int>(device)); });
     return survey.count;
-  } catch (const GpuError& error) {
+  } catch (GpuError& error) {
+    error.blame("start-up");
     if (choice == DeviceChoice::gpu) throw;
     log::info(std::string("Using the CPU: ") + error.what());
+    return 0;
+  }
+}
+
+std::size_t available_memory([[maybe_unused]] int device) {
+  try {
+    gpu_may_fail_here();
+#if FRIEDEL_HAS_CUDA
+    if (!has_gpu_stand_in()) return cuda::available_memory(device);
+#endif
+    return std::numeric_limits<std::uint32_t>::max();
+  } catch (GpuError& error) {
+    recover_from(error, "the planning of memory");
+    log::info(std::string("Going on with one worker and single frames: ") + error.what());
     return 0;
   }
 }
@@ -70,6 +87,18 @@ Backend Resources::backend(int worker) const {
   return gpu_count() > 0 ? Backend::gpu(worker % gpu_count()) : Backend::cpu();
 }
 
+Backend Resources::backend(const std::string& stage, Warnings& warnings) const {
+  if (gpu_count() == 0) return Backend::cpu();
+  try {
+    return backend();
+  } catch (GpuError& error) {
+    recover_from(error, stage);
+    log::info("Going on with the CPU in " + stage + ": " + error.what());
+    warnings.push_back({"cpu_fallback", stage + " ran on the CPU: " + error.what()});
+    return Backend::cpu();
+  }
+}
+
 int Resources::workers() const {
   if (workers_ > 0) return workers_;
   // A GPU worker waits for its stream about half of the time.
@@ -80,9 +109,7 @@ std::size_t Resources::memory_budget() const {
   // The other half is for the reflections.
   if (gpu_count() == 0) return std::min(memory_.value_or(host_memory_limit()), host_memory_limit() / 2);
   std::size_t least = std::numeric_limits<std::size_t>::max();
-#if FRIEDEL_HAS_CUDA
-  for (int device = 0; device < gpu_count(); ++device) least = std::min(least, cuda::available_memory(device));
-#endif
+  for (int device = 0; device < gpu_count(); ++device) least = std::min(least, available_memory(device));
   return least;
 }
 

@@ -26,6 +26,8 @@ class Resources {
 
   /// A new stream for each call, on the GPUs in turn; or the CPU. Throws GpuError if a GPU was demanded and none works.
   Backend backend(int worker = 0) const;
+  /// The same for a stage outside the workers. If no stream can be made, it gives the CPU and adds a warning.
+  Backend backend(const std::string& stage, Warnings& warnings) const;
   /// 0 on the CPU.
   int gpu_count() const { return gpus_.get(); }
   int workers() const;

@@ -22,7 +22,9 @@ SurveyResult survey(const JobContext& context, SweepWork& work) {
   SurveyResult result;
   const Experiment& experiment = work.sweep->experiment;
   const auto run = [&](const std::string& stage, const std::function<void(const Backend&)>& step) {
-    context.clock.run(stage, [&] { with_cpu_fallback(context.resources.backend(), stage, result.warnings, step); });
+    context.clock.run(stage, [&] {
+      with_cpu_fallback(context.resources.backend(stage, result.warnings), stage, result.warnings, step);
+    });
   };
   run("background", [&](const Backend& backend) {
     work.background = accumulate_background(backend, *work.input, experiment.scan);

@@ -110,7 +110,7 @@ SweepJobResult process_sweeps(const DataSet& data_set, const SweepJobOptions& op
                               StageClock& clock) {
   RunReport report{.warnings = data_set.warnings};
   const JobContext context{resources, options.progress, clock, report.warnings};
-  const Backend backend = resources.backend();
+  const Backend backend = resources.backend("indexing and scaling", report.warnings);
   report.device = backend.name();
   const auto warming =
       std::async(backend.is_gpu() ? std::launch::async : std::launch::deferred, warm_up_indexing, backend);

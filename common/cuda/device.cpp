@@ -72,8 +72,7 @@ void activate(int device) { check(cudaSetDevice(card_of(device)), "start the GPU
 
 std::string device_name(int device) {
   cudaDeviceProp properties{};
-  check(cudaGetDeviceProperties(&properties, card_of(device)), "ask for the GPU's name");
-  return properties.name;
+  return cudaGetDeviceProperties(&properties, card_of(device)) == cudaSuccess ? properties.name : "GPU";
 }
 
 std::size_t free_memory(int device) {
@@ -83,17 +82,10 @@ std::size_t free_memory(int device) {
   return free;
 }
 
-void clear_error_unless_lost(const GpuError& error) {
-  if (error.kind() == GpuError::Kind::context_lost || error.kind() == GpuError::Kind::stalled) throw GpuError(error);
+void clear_error_unless_lost() {
   if (inventory().cards.empty()) return;
   // A lost context fails every call, and other libraries report it as anything, out of memory included.
-  const cudaError_t probe = cudaStreamQuery(cudaStreamPerThread);
-  try {
-    if (means_lost_context(probe)) check(probe, "");
-  } catch (GpuError& lost) {
-    lost.blame(error.stage());
-    throw;
-  }
+  if (const cudaError_t probe = cudaStreamQuery(cudaStreamPerThread); means_lost_context(probe)) check(probe, "");
   cudaGetLastError();
 }
 

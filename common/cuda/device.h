@@ -18,7 +18,7 @@ void activate(int device);
 /// What the card has free, in bytes.
 std::size_t free_memory(int device);
 
-/// The only function that clears a CUDA error. Throws, under the stage of `error`, if the GPU cannot go on.
-void clear_error_unless_lost(const GpuError& error);
+/// The only function that clears a CUDA error. Throws GpuError instead if the context is lost.
+void clear_error_unless_lost();
 
 }  // namespace friedel::cuda

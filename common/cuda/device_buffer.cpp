@@ -8,15 +8,15 @@ namespace friedel::cuda {
 
 void copy_bytes(const Stream& stream, void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
-  check(injected_failure(Operation::copy) ? cudaErrorInvalidValue
-                                          : cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream.handle()),
+  check(attempt({Operation::Kind::copy, "a copy", &stream}, cudaErrorInvalidValue,
+                [&] { return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream.handle()); }),
         "copy to or from the GPU");
 }
 
 void fill_bytes(const Stream& stream, void* device_memory, int byte, std::size_t bytes) {
   if (bytes == 0) return;
-  check(injected_failure(Operation::copy) ? cudaErrorInvalidValue
-                                          : cudaMemsetAsync(device_memory, byte, bytes, stream.handle()),
+  check(attempt({Operation::Kind::copy, "filling memory", &stream}, cudaErrorInvalidValue,
+                [&] { return cudaMemsetAsync(device_memory, byte, bytes, stream.handle()); }),
         "fill memory on the GPU");
 }
 
@@ -24,14 +24,16 @@ void DeviceMemory::reserve(std::size_t bytes) {
   if (bytes <= capacity_) return;
   // A buffer that grows once will probably grow again.
   const std::size_t wanted = capacity_ > 0 ? bytes + bytes / 4 : bytes;
-  if (data_ != nullptr) stream_->synchronize();
   release();
   data_ = allocate(*stream_, wanted, purpose_);
   capacity_ = wanted;
 }
 
 void DeviceMemory::release() noexcept {
-  if (data_ != nullptr && stream_->drain()) deallocate(*stream_, data_, capacity_);
+  if (data_ != nullptr && stream_->drain()) {
+    let_go({{static_cast<std::byte*>(data_), capacity_}},
+           [stream = stream_, data = data_, bytes = capacity_] { deallocate(*stream, data, bytes); });
+  }
   data_ = nullptr;
   capacity_ = 0;
 }

@@ -10,8 +10,8 @@
 
 namespace friedel::cuda {
 
-/// Queues a copy in any direction. Ordinary host memory has been read or written when this returns;
-/// pinned and registered memory is in use until the stream gets there.
+/// Queues a copy in any direction. Ordinary host memory has been read or written when this returns, which may mean
+/// a wait for the stream; pinned and registered memory is in use until the stream gets there.
 void copy_bytes(const Stream& stream, void* to, const void* from, std::size_t bytes);
 void fill_bytes(const Stream& stream, void* device_memory, int byte, std::size_t bytes);
 

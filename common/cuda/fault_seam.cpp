@@ -1,7 +1,5 @@
 #include "common/cuda/fault_seam.h"
 
-#include <utility>
-
 namespace friedel::cuda {
 namespace {
 
@@ -14,6 +12,16 @@ std::function<bool(Operation)>& injector() {
 
 void inject_failures(std::function<bool(Operation)> should_fail) { injector() = std::move(should_fail); }
 
-bool injected_failure(Operation operation) { return injector() && injector()(operation); }
+bool injected_failure(const Operation& operation) { return injector() && injector()(operation); }
+
+Heir& heir() {
+  static Heir instance;
+  return instance;
+}
+
+Omission& omission() {
+  static Omission instance = Omission::nothing;
+  return instance;
+}
 
 }  // namespace friedel::cuda

@@ -2,24 +2,96 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+#include <mutex>
+
 #include "common/cuda/check.h"
 #include "common/cuda/device.h"
 #include "common/cuda/device_buffer.h"
 #include "common/cuda/fault_seam.h"
 
 namespace friedel::cuda {
+namespace {
+
+class PinnedPool {
+ public:
+  std::span<std::byte> take(const Stream& stream, std::size_t bytes, const char* purpose) {
+    std::span<std::byte> block;
+    const auto reuse_or_pin = [&] { return reuse(bytes, block) ? cudaSuccess : pin(stream, bytes, block); };
+    check(attempt({Operation::Kind::allocation, purpose, &stream}, cudaErrorMemoryAllocation, reuse_or_pin),
+          fmt::format("pin {:.1f} MB of host memory for {}", bytes / 1e6, purpose));
+    const std::lock_guard lock(mutex_);
+    ++counters_.allocations;
+    counters_.bytes_in_use += block.size();
+    counters_.peak_bytes = std::max(counters_.peak_bytes, counters_.bytes_in_use);
+    return block;
+  }
+
+  void give_back(std::span<std::byte> block) noexcept {
+    if (!keep(block)) cudaFreeHost(block.data());
+  }
+
+  PoolCounters counters() {
+    const std::lock_guard lock(mutex_);
+    return counters_;
+  }
+
+ private:
+  static constexpr std::size_t most_idle_bytes = std::size_t{512} << 20;
+
+  bool reuse(std::size_t bytes, std::span<std::byte>& block) {
+    const std::lock_guard lock(mutex_);
+    std::span<std::byte>* best = nullptr;
+    for (std::span<std::byte>& idle : idle_) {
+      const bool fits = idle.size() >= bytes && idle.size() / 4 <= bytes;
+      if (fits && (best == nullptr || idle.size() < best->size())) best = &idle;
+    }
+    if (best == nullptr) return false;
+    block = std::exchange(*best, {});
+    idle_bytes_ -= block.size();
+    return true;
+  }
+
+  static cudaError_t pin(const Stream& stream, std::size_t bytes, std::span<std::byte>& block) {
+    activate(stream.device());
+    void* memory = nullptr;
+    const cudaError_t status = cudaHostAlloc(&memory, bytes, cudaHostAllocPortable);
+    if (status == cudaSuccess) block = {static_cast<std::byte*>(memory), bytes};
+    return status;
+  }
+
+  bool keep(std::span<std::byte> block) {
+    const std::lock_guard lock(mutex_);
+    counters_.bytes_in_use -= block.size();
+    const auto place = std::ranges::find_if(idle_, &std::span<std::byte>::empty);
+    if (place == idle_.end() || idle_bytes_ + block.size() > most_idle_bytes) return false;
+    *place = block;
+    idle_bytes_ += block.size();
+    return true;
+  }
+
+  std::mutex mutex_;
+  std::array<std::span<std::byte>, 512> idle_;  // Of a fixed size, so that no destructor allocates
+  std::size_t idle_bytes_ = 0;
+  PoolCounters counters_;
+};
+
+PinnedPool& pinned_pool() {
+  static PinnedPool pool;
+  return pool;
+}
+
+}  // namespace
+
+PoolCounters pinned_counters() { return pinned_pool().counters(); }
 
 std::span<std::byte> PinnedBuffer::acquire(std::size_t bytes) {
   last_copy_.wait();
   if (bytes > memory_.size()) {
     const std::size_t wanted = bytes + bytes / (memory_.empty() ? 16 : 2);
     release();
-    activate(stream_->device());
-    void* memory = nullptr;
-    check(injected_failure(Operation::allocation) ? cudaErrorMemoryAllocation
-                                                  : cudaHostAlloc(&memory, wanted, cudaHostAllocPortable),
-          fmt::format("pin {:.1f} MB of host memory for {}", wanted / 1e6, purpose_));
-    memory_ = {static_cast<std::byte*>(memory), wanted};
+    memory_ = pinned_pool().take(*stream_, wanted, purpose_);
   }
   return memory_;
 }
@@ -35,21 +107,22 @@ void PinnedBuffer::copy_from(const void* device_memory, std::size_t bytes) {
 }
 
 void PinnedBuffer::release() noexcept {
-  if (!memory_.empty() && stream_->drain()) cudaFreeHost(memory_.data());
+  if (!memory_.empty() && stream_->drain()) {
+    let_go({memory_, true}, [block = memory_] { pinned_pool().give_back(block); });
+  }
   memory_ = {};
 }
 
 RegisteredMemory::RegisteredMemory(StreamRef stream, std::span<std::byte> memory)
     : stream_(std::move(stream)), memory_(memory) {
   activate(stream_->device());
-  check(injected_failure(Operation::allocation)
-            ? cudaErrorMemoryAllocation
-            : cudaHostRegister(memory.data(), memory.size(), cudaHostRegisterPortable),
+  check(attempt({Operation::Kind::allocation, "registered memory", stream_.get()}, cudaErrorMemoryAllocation,
+                [&] { return cudaHostRegister(memory.data(), memory.size(), cudaHostRegisterPortable); }),
         fmt::format("register {:.1f} MB of host memory", memory.size() / 1e6));
 }
 
 RegisteredMemory::~RegisteredMemory() {
-  if (stream_->drain()) cudaHostUnregister(memory_.data());
+  if (stream_->drain()) let_go({memory_, true}, [data = memory_.data()] { cudaHostUnregister(data); });
 }
 
 }  // namespace friedel::cuda

@@ -4,11 +4,13 @@
 #include <span>
 #include <utility>
 
+#include "common/cuda/memory_pool.h"
 #include "common/cuda/stream.h"
 
 namespace friedel::cuda {
 
-/// Page-locked host memory for one stream's copies. Pinning is slow (0.6 s a GiB), so keep it small and reuse it.
+/// Page-locked host memory for one stream's copies. It comes from a pool, as pinning is slow (0.6 s a GiB) and
+/// unpinning waits for the whole GPU.
 class PinnedBuffer {
  public:
   PinnedBuffer(StreamRef stream, const char* purpose)
@@ -32,6 +34,9 @@ class PinnedBuffer {
   Event last_copy_;
   std::span<std::byte> memory_;
 };
+
+/// Of all pinned buffers.
+PoolCounters pinned_counters();
 
 /// Page-locks a caller's memory, which must outlive this object, for one stream's copies.
 class RegisteredMemory {

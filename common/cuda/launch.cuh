@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <string>
-#include <utility>
 
 #include "common/cuda/check.h"
 #include "common/cuda/fault_seam.h"
@@ -24,12 +23,12 @@ constexpr unsigned blocks_for(std::size_t count, std::size_t per_block) {
 
 /// Queues a kernel, unless the grid is empty. `name` stands in errors.
 template <class... Parameters, class... Arguments>
-void launch(const Stream& stream, const char* name, Grid grid, void (*kernel)(Parameters...), Arguments&&... arguments) {
+void launch(const Stream& stream, const char* name, Grid grid, void (*kernel)(Parameters...),
+            const Arguments&... arguments) {
   if (grid.blocks.x == 0 || grid.blocks.y == 0 || grid.blocks.z == 0) return;
   const cudaLaunchConfig_t config{grid.blocks, grid.threads, grid.shared_bytes, stream.handle(), nullptr, 0};
-  const cudaError_t status = injected_failure(Operation::launch)
-                                 ? cudaErrorLaunchOutOfResources
-                                 : cudaLaunchKernelEx(&config, kernel, std::forward<Arguments>(arguments)...);
+  const cudaError_t status = attempt({Operation::Kind::launch, name, &stream}, cudaErrorLaunchOutOfResources,
+                                     [&] { return cudaLaunchKernelEx(&config, kernel, arguments...); });
   if (status != cudaSuccess) check(status, std::string("launch ") + name);
 }
 

@@ -75,9 +75,10 @@ cudaError_t try_to_allocate(const Stream& stream, std::size_t bytes, void*& memo
 
 }  // namespace
 
-void* allocate(const Stream& stream, std::size_t bytes, std::string_view purpose) {
+void* allocate(const Stream& stream, std::size_t bytes, const char* purpose) {
   const auto deadline = std::chrono::steady_clock::now() + patience;
-  const bool injected = injected_failure(Operation::allocation);
+  const bool injected = injected_failure({Operation::Kind::allocation, purpose, &stream});
+  const WatchedCall watch(purpose);
   while (true) {
     void* memory = nullptr;
     const cudaError_t status = injected ? cudaErrorMemoryAllocation : try_to_allocate(stream, bytes, memory);
@@ -86,9 +87,9 @@ void* allocate(const Stream& stream, std::size_t bytes, std::string_view purpose
       check(status, fmt::format("allocate {:.1f} MB for {}, with {:.1f} MB free on the GPU", bytes / 1e6, purpose,
                                 available_memory(stream.device()) / 1e6));
     } catch (const GpuError& error) {
+      clear_error_unless_lost();
       const bool worth_waiting = error.kind() == GpuError::Kind::out_of_memory && !injected;
       if (!worth_waiting || std::chrono::steady_clock::now() > deadline) throw;
-      clear_error_unless_lost(error);
     }
     cudaMemPoolTrimTo(pool_handle(stream.device()), 0);
     std::this_thread::sleep_for(std::chrono::milliseconds(20));

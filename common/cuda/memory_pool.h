@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <string_view>
 
 #include "common/cuda/stream.h"
 
@@ -10,7 +9,7 @@ namespace friedel::cuda {
 
 /// Waits a bounded time for neighbours to free memory. Then throws GpuError with the size, the purpose, what was
 /// free and CUDA's reason.
-void* allocate(const Stream& stream, std::size_t bytes, std::string_view purpose);
+void* allocate(const Stream& stream, std::size_t bytes, const char* purpose);
 /// No queued work may still use the memory.
 void deallocate(const Stream& stream, void* memory, std::size_t bytes) noexcept;
 

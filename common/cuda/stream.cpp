@@ -2,48 +2,54 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <atomic>
 #include <chrono>
-#include <cstdlib>
 #include <map>
 #include <mutex>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "common/cuda/check.h"
 #include "common/cuda/device.h"
+#include "common/cuda/fault_seam.h"
 
 namespace friedel::cuda {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 
-std::chrono::duration<double> stall_limit() {
-  const char* seconds = std::getenv("FRIEDEL_GPU_STALL_SECONDS");
-  return std::chrono::duration<double>(seconds != nullptr && std::atof(seconds) > 0 ? std::atof(seconds) : 60);
-}
+// After one stall no wait begins: each of an engine's destructors would take the whole limit again.
+std::atomic<bool> has_stalled = false;
 
 // CUDA's own waits have no limit, so poll: eagerly at first, as most waits are short.
 template <class Query>
 void wait_until_done(const Query& query) {
-  const auto began = Clock::now();
-  cudaError_t status = query();
-  for (; status == cudaErrorNotReady; status = query()) {
-    const auto waited = Clock::now() - began;
+  constexpr Clock::duration longest_step = std::chrono::milliseconds(100);  // The job was suspended for the rest
+  Clock::duration waited{};
+  for (auto last = Clock::now(); !has_stalled;) {
+    if (const cudaError_t status = query(); status != cudaErrorNotReady) {
+      return check(status, "finish the GPU's queued work");
+    }
+    const auto now = Clock::now();
+    waited += std::min(now - std::exchange(last, now), longest_step);
     if (waited < std::chrono::microseconds(150)) {
       std::this_thread::yield();
-    } else if (waited < stall_limit()) {
+    } else if (waited < std::chrono::duration<double>(stall_limit())) {
       std::this_thread::sleep_for(std::chrono::microseconds(20));
     } else {
-      throw GpuError(GpuError::Kind::stalled,
-                     fmt::format("the GPU stalled: queued work did not end in {:g} s", stall_limit().count()));
+      has_stalled = true;
     }
   }
-  check(status, "finish the GPU's queued work");
+  throw GpuError(GpuError::Kind::stalled,
+                 fmt::format("the GPU stalled: queued work did not end in {:g} s", stall_limit()));
 }
 
 struct EventPool {
   std::mutex mutex;
   std::map<int, std::vector<cudaEvent_t>> idle;  // By device
+  std::size_t made = 0;
 };
 
 EventPool& event_pool() {
@@ -55,7 +61,9 @@ EventPool& event_pool() {
 
 Stream::Stream(int device) : device_(device) {
   activate(device);
-  check(cudaStreamCreateWithFlags(&handle_, cudaStreamNonBlocking), "create a stream");
+  check(attempt({Operation::Kind::stream, "a stream", nullptr}, cudaErrorMemoryAllocation,
+                [&] { return cudaStreamCreateWithFlags(&handle_, cudaStreamNonBlocking); }),
+        "create a stream");
 }
 
 Stream::~Stream() {
@@ -72,6 +80,7 @@ void Stream::synchronize() const {
 }
 
 bool Stream::drain() const noexcept {
+  if (omission() == Omission::drains) return true;
   try {
     synchronize();
     return true;
@@ -91,6 +100,7 @@ Event::Event(int device) : device_(device) {
     // Room for every event ever made, so that the destructor never allocates.
     idle.reserve(idle.capacity() + 1);
     check(cudaEventCreateWithFlags(&handle_, cudaEventDisableTiming), "create an event");
+    ++event_pool().made;
   } else {
     handle_ = idle.back();
     idle.pop_back();
@@ -109,7 +119,13 @@ Event::~Event() {
 void Event::record(const Stream& stream) { check(cudaEventRecord(handle_, stream.handle()), "record an event"); }
 
 void Event::wait() const {
+  if (omission() == Omission::event_waits) return;
   wait_until_done([this] { return cudaEventQuery(handle_); });
+}
+
+std::size_t events_made() {
+  const std::lock_guard lock(event_pool().mutex);
+  return event_pool().made;
 }
 
 }  // namespace friedel::cuda

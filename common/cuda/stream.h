@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <memory>
 
 struct CUstream_st;
@@ -47,5 +48,8 @@ class Event {
   int device_;
   CUevent_st* handle_ = nullptr;
 };
+
+/// Since the program began.
+std::size_t events_made();
 
 }  // namespace friedel::cuda

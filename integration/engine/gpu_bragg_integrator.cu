@@ -55,9 +55,10 @@ class GpuBraggIntegrator final : public BraggIntegrator {
     const std::size_t words = Claims::words_for(batch.stride), result_size = boxes.size() * sizeof(ShoeboxSums);
     // Batches differ a little, and growing is slow.
     if (boxes.size() > room_) {
-      room_ = boxes.size() * 3 / 2;
-      boxes_.resize(room_);
-      sums_.resize(room_);
+      room_ = 0;  // Until both have grown, which may throw
+      boxes_.resize(boxes.size() * 3 / 2);
+      sums_.resize(boxes_.size());
+      room_ = boxes_.size();
     }
     static_assert(sizeof(ShoeboxSums) >= sizeof(Shoebox));
     std::memcpy(transfer_.acquire(room_ * sizeof(ShoeboxSums)).data(), boxes.data(), boxes.size_bytes());
