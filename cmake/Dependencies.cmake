@@ -14,3 +14,5 @@ foreach(name lz4 zstd)
   set_target_properties(friedel::${name} PROPERTIES
     IMPORTED_LOCATION ${${name}_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
 endforeach()
+
+find_library(ZLIB_NG_LIBRARY libz-ng.so)

@@ -89,9 +89,10 @@ std::vector<Sweep> make_sweeps(const Series& series, const HeaderOverrides& over
   const Notes notes(series.name, purpose, warnings);
   if (series.frames.empty()) {
     const std::string causes = series.losses.empty() ? "" : fmt::format(" ({})", first_few(series.losses, 3, "; "));
-    notes.refuse("missing_frames", fmt::format("none of its frames can be read{}. Its data files belong in its folder, "
-                                               "under their own names",
-                                               causes));
+    const bool is_absent = causes.find("no such file") != std::string::npos;
+    notes.refuse("missing_frames",
+                 fmt::format("none of its frames can be read{}{}", causes,
+                             is_absent ? ". Its data files belong in its folder, under their own names" : ""));
   }
   const auto is_selected = [&](const SeriesFrame& frame) {
     return !overrides.frames || (frame.number >= overrides.frames->first && frame.number <= overrides.frames->second);

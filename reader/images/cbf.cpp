@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "common/errors.h"
 #include "reader/images/formats.h"
 #include "reader/io/text.h"
@@ -69,11 +71,24 @@ void set_image_size(std::string_view mime, Header& header) {
   }
 }
 
-void add_imgcif(std::string_view cif, Header& header) {
+/// Without the no-break spaces and lone carriage returns that editors leave in templates.
+std::string with_plain_blanks(std::string_view original) {
+  std::string plain(original);
+  for (std::size_t i = 0; i < plain.size(); ++i) {
+    if (plain[i] == '\xC2' && plain[i + 1] == '\xA0') plain[i] = plain[i + 1] = ' ';
+    if (plain[i] == '\r' && plain[i + 1] != '\n') plain[i] = '\n';
+  }
+  return plain;
+}
+
+void add_imgcif(std::string cif, Header& header) {
+  // CIF allows only ASCII, but names and comments hold other letters all the same.
+  cif.erase(0, cif.find('#'));
+  std::ranges::replace_if(cif, [](unsigned char letter) { return letter > '~' || letter < '\t'; }, 'x');
   try {
     Header full = header;
     // The binary section stands in a text field, which is still open.
-    parse_imgcif(std::string(cif) + "\n;\n", full);
+    parse_imgcif(cif + "\n;\n", full);
     header = std::move(full);
   } catch (const CorruptDataError& error) {
     if (!header.distance) throw;
@@ -88,7 +103,7 @@ ImageFile parse_cbf(InputFile& file, std::string start) {
   const std::string_view all = std::string_view(start).substr(0, end);
   const std::size_t section = all.rfind(section_marker);
   if (section == std::string_view::npos) throw CorruptDataError("a CBF file whose binary section has no header");
-  const std::string_view cif = all.substr(0, section);
+  const std::string cif = with_plain_blanks(all.substr(0, section));
   const std::string mime = text::lower(all.substr(section));
 
   ImageFile image{.header = {.format = "miniCBF"}, .pixels = pixel_block(mime, end + data_marker.size())};

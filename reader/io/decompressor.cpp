@@ -1,7 +1,6 @@
 #include "reader/io/decompressor.h"
 
 #include <bzlib.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <new>
@@ -9,23 +8,33 @@
 
 #include "common/errors.h"
 
+// zlib-ng is several times faster, most of all on the long runs of a pixel mask, but not every distribution has it.
+#if FRIEDEL_HAS_ZLIB_NG
+#include <zlib-ng.h>
+#define ZLIB(name) zng_##name
+using z_stream = zng_stream;
+#else
+#include <zlib.h>
+#define ZLIB(name) name
+#endif
+
 namespace friedel {
 namespace {
 
 class Inflater : public Decompressor {
  public:
   Inflater(const PlainFile& file, std::uint64_t offset, bool gzip) : Decompressor(file, offset), gzip_(gzip) {
-    if (inflateInit2(&stream_, MAX_WBITS + (gzip ? 16 : 0)) != Z_OK) throw std::bad_alloc();
+    if (ZLIB(inflateInit2)(&stream_, MAX_WBITS + (gzip ? 16 : 0)) != Z_OK) throw std::bad_alloc();
   }
-  ~Inflater() override { inflateEnd(&stream_); }
+  ~Inflater() override { ZLIB(inflateEnd)(&stream_); }
 
  private:
   bool step(std::span<std::byte>& input, std::span<std::byte>& output) override {
-    stream_.next_in = reinterpret_cast<Bytef*>(input.data());
+    stream_.next_in = reinterpret_cast<std::uint8_t*>(input.data());
     stream_.avail_in = input.size();
-    stream_.next_out = reinterpret_cast<Bytef*>(output.data());
+    stream_.next_out = reinterpret_cast<std::uint8_t*>(output.data());
     stream_.avail_out = output.size();
-    const int status = inflate(&stream_, Z_NO_FLUSH);
+    const int status = ZLIB(inflate)(&stream_, Z_NO_FLUSH);
     if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
       throw CorruptDataError("its gzip stream is damaged");
     }
@@ -34,7 +43,7 @@ class Inflater : public Decompressor {
     return status == Z_STREAM_END;
   }
   bool restart(std::byte first_byte) override {
-    return gzip_ && first_byte == std::byte{0x1F} && inflateReset(&stream_) == Z_OK;
+    return gzip_ && first_byte == std::byte{0x1F} && ZLIB(inflateReset)(&stream_) == Z_OK;
   }
 
   z_stream stream_{};

@@ -29,7 +29,12 @@ Beam make_beam(const Header& header, const HeaderOverrides& overrides, const Not
 }
 
 void set_sensor(Detector& detector, const Header& header, double wavelength, const Notes& notes) {
-  if (header.sensor_thickness == 0 && header.sensor_material.empty()) return;
+  if (header.sensor_thickness == 0 && header.sensor_material.empty()) {
+    if (text::mentions(header.detector, "pilatus") || text::mentions(header.detector, "eiger")) {
+      notes.doubt("the header describes no sensor, so parallax and efficiency cannot be corrected");
+    }
+    return;
+  }
   const auto thickness = plausible(quantity::thickness, header.sensor_thickness, notes);
   const auto formula = header.sensor_material.empty() ? "Si" : sensor_formula(header.sensor_material);
   detector.sensor_material = formula.value_or(header.sensor_material);

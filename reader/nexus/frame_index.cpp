@@ -134,14 +134,20 @@ class Indexer {
   /// Leaves a virtual data set that puts frames together from parts to the library.
   void assemble(const Node& data_set, const std::vector<hdf5::Mapping>& mappings, Locations& frames) {
     const int store = add_store(data_set, true);
+    // The library would fill a lost part with a value that can pass for counts.
+    std::vector<bool> lacks_part(frames.size());
     for (const hdf5::Mapping& mapping : mappings) {
+      bool is_lost = false;
       try {
         const bool is_pattern = (mapping.file + mapping.path).find("%b") != std::string::npos;
         if (!is_pattern) hdf5::follow_links(data_set, mapping.file, mapping.path, index.files);
-        for (hsize_t i = 0, to = 0; (to = mapping.target.frame(i)) < frames.size(); ++i)
-          frames[to] = {store, Encoding::raw, to};
       } catch (const FileError& error) {
         index.losses.emplace_back(error.what());
+        is_lost = true;
+      }
+      for (hsize_t i = 0, to = 0; (to = mapping.target.frame(i)) < frames.size(); ++i) {
+        if (is_lost) lacks_part[to] = true;
+        frames[to] = {lacks_part[to] ? -1 : store, Encoding::raw, to};
       }
     }
   }

@@ -56,28 +56,23 @@ class MaskPainter {
   std::uint32_t bits_;
 };
 
-/// Hands on each row of a chunk. A gzip chunk, often the whole mask, is never held at once.
-template <class Take>
-void for_each_row(const PlainFile& file, const hdf5::Chunk& chunk, const hdf5::Shape& shape, int value_bytes,
-                  Take take) {
-  const std::size_t row_bytes = shape[1] * value_bytes;
-  const std::size_t rows =
-      chunk.encoding == Encoding::raw ? std::min<std::size_t>(shape[0], chunk.size / row_bytes) : shape[0];
-  const bool streams = chunk.encoding == Encoding::deflate;
-  const std::size_t batch = streams ? std::min(rows, 1 + 262144 / row_bytes) : rows;
+/// A chunk is often the whole mask, and touching that much fresh memory would take longer than decoding it.
+void decode_chunk(const PlainFile& file, const hdf5::Chunk& chunk, std::size_t count, int value_bytes,
+                  const PieceHandler& handle) {
   if (chunk.size > file.size()) throw CorruptDataError("a chunk lies outside the file");
-  std::vector<std::byte> values(batch * row_bytes);
-  const auto inflater = streams ? Decompressor::for_zlib(file, chunk.offset) : nullptr;
-  if (!streams) {
+  if (chunk.encoding != Encoding::deflate) {
     std::vector<std::byte> stored(chunk.size);
     stored.resize(file.read(chunk.offset, stored));
-    decode_frame(chunk.encoding, stored, value_bytes, values);
+    if (chunk.encoding == Encoding::raw) count = std::min(count, stored.size() / value_bytes);
+    return decode_pieces(chunk.encoding, stored, value_bytes, count, handle);
   }
-  for (std::size_t first = 0; first < rows; first += batch) {
-    const auto part = std::span(values).first(std::min(batch, rows - first) * row_bytes);
-    if (streams && inflater->read(part) < part.size()) throw CorruptDataError("a chunk is too short");
-    for (std::size_t row = 0; row * row_bytes < part.size(); ++row)
-      take(first + row, part.subspan(row * row_bytes, row_bytes));
+  constexpr std::size_t batch = 16384;
+  std::vector<std::byte> values(batch * value_bytes);
+  const auto inflater = Decompressor::for_zlib(file, chunk.offset);
+  for (std::size_t first = 0; first < count; first += batch) {
+    const auto piece = std::span(values).first(std::min(batch, count - first) * value_bytes);
+    if (inflater->read(piece) < piece.size()) throw CorruptDataError("a chunk is too short");
+    handle(first, piece);
   }
 }
 
@@ -88,12 +83,17 @@ void paint_chunks(const Node& data_set, const hdf5::ChunkTable& table, std::uint
   const PlainFile file(data_set.file());
   parallel_for(table.chunks.size(), [&](std::size_t i) {
     const hdf5::Chunk& chunk = table.chunks[i];
-    if (chunk.start[0] >= shape[0] || chunk.start[1] >= shape[1]) return;
-    const std::size_t columns = std::min(table.shape[1], shape[1] - chunk.start[1]);
-    for_each_row(file, chunk, table.shape, value_bytes, [&](std::size_t row, std::span<const std::byte> values) {
-      row += chunk.start[0];
-      if (row < shape[0]) painter.paint(row * shape[1] + chunk.start[1], values.first(columns * value_bytes));
-    });
+    const auto paint_rows = [&](std::size_t first, std::span<const std::byte> values) {
+      for (std::size_t done = 0, total = values.size() / value_bytes, count = 0; done < total; done += count) {
+        const std::size_t along = (first + done) % table.shape[1];
+        const std::size_t row = chunk.start[0] + (first + done) / table.shape[1], column = chunk.start[1] + along;
+        count = std::min<std::size_t>(total - done, table.shape[1] - along);
+        if (row >= shape[0] || column >= shape[1]) continue;
+        const std::size_t inside = std::min<std::size_t>(count, shape[1] - column);
+        painter.paint(row * shape[1] + column, values.subspan(done * value_bytes, inside * value_bytes));
+      }
+    };
+    decode_chunk(file, chunk, hdf5::element_count(table.shape), value_bytes, paint_rows);
   });
 }
 

@@ -75,7 +75,8 @@ TEST_CASE("A miniCBF header means the same however it is spelt") {
                           {"172e-6 m x 172e-6 m", "0.000172 m"},
                           {" deg.", " deg"},
                           {"x-CBF_BYTE_OFFSET", "X-CBF_BYTE_OFFSET"},
-                          {"X-Binary", "x-binary"}}) {
+                          {"X-Binary", "x-binary"},
+                          {" m", "\u00A0m"}}) {
     INFO(edit.new_text);
     const DataSet data = open_data_set({add_edited(folder, edit)});
     check_sample_geometry(data.sweeps.at(0));
@@ -126,6 +127,7 @@ TEST_CASE("What a header can do without is assumed, with a warning") {
   CHECK(near(experiment_after({"11.50, 9.25", "9999, 9999", "--beam-centre"}).beam_centre(), {12, 10}));
   CHECK(experiment_after({"0.990", "99", "polarisation"}).beam.polarisation_fraction == 0.999);
   CHECK(experiment_after({"Silicon", "Germanium", "Germanium"}).detector.sensor.thickness == 0);
+  CHECK(experiment_after({"sensor,", "comment", "no sensor"}).detector.sensor.thickness == 0);
   CHECK(experiment_after({"Angle_increment", "Comment", "--rotation-step"}).scan.step == 0);
   const Experiment swung = experiment_after({"# Polar", "# Detector_2theta 30 deg.\n# Polar", "2θ"});
   CHECK(near(swung.detector.panels[0].normal(), {0, 0.5, -std::sqrt(0.75)}));
@@ -175,6 +177,10 @@ TEST_CASE("Full imgCIF places the detector and the goniometer by their chains") 
   CHECK((experiment.detector.trusted_max == 39999 && experiment.detector.gain == 1.5));
   CHECK(near(experiment.beam.polarisation_fraction, 0.9));
 
+  for (const Edit edit :
+       {Edit{"SWING", "2θ"}, {" rotation", "\u00A0rotation"}, {"\nloop_", "\rloop_"}, {"###", "\uFEFF###"}}) {
+    check_swung_geometry(open_data_set({add_edited(folder, edit, imgcif_header())}).sweeps.at(0));
+  }
   // A displacement of zero is the corner, as half a pixel is the centre.
   check_swung_geometry(open_data_set({add_edited(folder, {"0.086", "0"}, imgcif_header())}).sweeps.at(0));
   const Edit phi_scan{"OMEGA 10 0.5 0\nPHI 30 0", "OMEGA 90 0 0\nPHI 30 0.25"};

@@ -172,6 +172,8 @@ TEST_CASE("A virtual data set may put a frame together from several files") {
                                                  {"bottom.h5", "/half", {1, h / 2, w}, {0, h / 2, 0}}});
                            }),
                {0});
+  std::filesystem::remove(folder / "top.h5");
+  CHECK(has(refusal({folder / "x_master.h5"}), "top.h5: no such file"));
 }
 
 TEST_CASE("Data files that are missing or cut short leave the other frames their angles") {
