@@ -91,6 +91,12 @@ void add_quality_warnings(Reduction& result) {
                                "too few reflections were measured twice to fit the scales in detail or to check the "
                                "sigmas, which rest on counting statistics and typical errors"});
   }
+  if (const double a = result.error_model.a; a < 0.33 || a > 3) {
+    result.warnings.push_back(
+        {"unusual_sigmas", fmt::format("equivalent observations scatter by {:.2g} times their stated sigmas, which "
+                                       "were corrected: check the detector's gain{}",
+                                       a, a < 1 ? ", and that no data were given twice" : "")});
+  }
   const auto outliers = static_cast<double>(result.rejections.outliers);
   if (const double share = outliers / (outliers + static_cast<double>(overall.observations)); share > 0.02) {
     result.warnings.push_back(

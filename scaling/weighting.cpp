@@ -41,15 +41,17 @@ Tally<columns> sum_shells(const GroupedData& data, std::span<const ReflectionMea
   });
 }
 
-/// The factors that Fisher scoring gives, as if each source had also been seen twice at its typical value.
+/// The factors that Fisher scoring gives, as if each source had also been seen a few times at its typical value.
+/// Like any other, those readings count as three sigmas off at most.
 std::vector<double> variance_factors(const VarianceSums& sums, const VarianceModel& current) {
-  constexpr double prior_freedom = 2;
+  constexpr double prior_freedom[variance_source_count] = {20, 2, 2, 2};
   SquareMatrix matrix(variance_source_count);
   std::vector<double> right_side(variance_source_count);
   for (int k = 0; k < variance_source_count; ++k) {
     for (int j = 0; j <= k; ++j) matrix(k, j) = sums.matrix[k][j];
-    matrix(k, k) += prior_freedom;
-    right_side[k] = sums.right_side[k] + prior_freedom * Weighting::typical.coefficients[k] / current.coefficients[k];
+    matrix(k, k) += prior_freedom[k];
+    const double typical_square = Weighting::typical.coefficients[k] / current.coefficients[k];
+    right_side[k] = sums.right_side[k] + prior_freedom[k] * std::min(typical_square, 9.0);
   }
   return solve_symmetric(matrix, right_side).value_or(std::vector<double>(variance_source_count, 1));
 }
@@ -84,10 +86,13 @@ double refine_weighting(ScalingEngine& engine, const GroupedData& data, Selectio
   const VarianceSums sums = engine.variance_sums(mates_together);
   const std::vector<double> factors = variance_factors(sums, weighting.variances);
   weighting.degrees_of_freedom = sums.degrees_of_freedom;
+  // Copies of one measurement agree perfectly, and would drive the sigmas to zero.
+  constexpr double lowest[variance_source_count] = {0.01, 1e-8, 1e-4, 1e-4};
   double change = 0;
   for (int k = 0; k < variance_source_count; ++k) {
-    const double factor = std::clamp(factors[k], 1.0 / 16, 16.0);
-    weighting.variances.coefficients[k] *= factor;
+    double& coefficient = weighting.variances.coefficients[k];
+    const double factor = std::max(std::clamp(factors[k], 1.0 / 16, 16.0), lowest[k] / coefficient);
+    coefficient *= factor;
     if (k == counting || k == proportional) change = std::max(change, std::fabs(factor - 1));
   }
   return change;

@@ -26,6 +26,10 @@ using Catch::Matchers::WithinRel;
 /// Sweeps of three sizes of model, with every kind of observation that the engine treats apart.
 UnmergedData varied_data() {
   PlantedSweeps planted{.anomalous = 0.03, .sweep_scales = {1, 2, 0.5}, .frames = 50, .decay_b = 3, .absorption = 0.1};
+  planted.fault = [](const Observation& of) {
+    const double flicker = 0.03 * Random(static_cast<int>(of.z)).normal(), shake = of.sweep == 1 && of.z < 8 ? 0.2 : 0;
+    return 1 + flicker + shake * math::sin(1000 * of.z);
+  };
   UnmergedData data = planted.observe();
   std::erase_if(data.observations, [](const Observation& of) { return of.sweep == 2 && of.z > 0.5; });
   Random random(5);

@@ -87,6 +87,19 @@ TEST_CASE("The error model finds understated sigmas and the limit of I/sigma") {
   CHECK_THAT(compare_with_truth(planted, reduction.merged).z_rms, WithinAbs(1, 0.06));
 }
 
+TEST_CASE("A sweep that is given twice draws a warning") {
+  const PlantedSweeps planted{.space_group = "P 1", .cell = {30, 35, 40, 80, 85, 75}, .frames = 20};
+  UnmergedData data = planted.observe();
+  data.sweeps.push_back(data.sweeps[0]);
+  for (Observation observation : std::vector(data.observations)) {
+    observation.sweep = 1;
+    data.observations.push_back(observation);
+  }
+  const Reduction reduction = reduce_planted(planted, data);
+  CHECK_THAT(warning(reduction, "unusual_sigmas"), ContainsSubstring("given twice"));
+  CHECK(reduction.error_model.a > 0.09);
+}
+
 TEST_CASE("Weak intensities on a low background are not biased") {
   const PlantedSweeps planted{.photons = 400, .wilson_b = 55, .background = 3};
   UnmergedData data = planted.observe();
@@ -111,18 +124,18 @@ TEST_CASE("A large anomalous signal is neither rejected nor taken for error") {
 
 TEST_CASE("Zingers and shadowed observations are rejected") {
   PlantedSweeps planted;
-  double slack = 1.1;
+  bool can_outvote = true;
   SECTION("among many") {}
   SECTION("among two or three") {
     planted = {.space_group = "P 1 21 1", .cell = {35, 30, 45, 90, 105, 90}, .frames = 140};
-    slack = 1.9;
+    can_outvote = false;
   }
   planted.fault = [](const Observation& of) { return lot_of(of) < 0.005 ? 0 : lot_of(of) > 0.997 ? 30 : 1; };
   const Reduction reduction = reduce_planted(planted);
   const double faults = 0.008 * static_cast<double>(reduction.unmerged.observations.size());
   CHECK_THAT(static_cast<double>(reduction.rejections.outliers), WithinRel(faults, 0.3));
   CHECK_THAT(reduction.error_model.isa(), WithinRel(50, 0.15));
-  if (slack < 1.5) CHECK(compare_with_truth(planted, reduction.merged).r < slack * ideal_r(planted));
+  if (can_outvote) CHECK(compare_with_truth(planted, reduction.merged).r < 1.1 * ideal_r(planted));
 }
 
 TEST_CASE("A dark background gives a shadow away, even without an equivalent") {
