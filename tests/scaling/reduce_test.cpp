@@ -220,7 +220,7 @@ TEST_CASE("Sweeps that differ a thousandfold reach one scale") {
 }
 
 TEST_CASE("Many narrow wedges share a bounded model") {
-  PlantedSweeps planted{.sweep_scales = {}, .frames = 5};
+  PlantedSweeps planted{.d_min = 3, .sweep_scales = {}, .frames = 8};
   for (int i = 0; i < 60; ++i) planted.sweep_scales.push_back(0.3 + 0.05 * i);
   const Reduction reduction = reduce_planted(planted);
   int parameters = 0;
