@@ -99,8 +99,8 @@ ImageGroups open_images(const ImageInput& input, bool needs_wavelength, std::vec
   return images;
 }
 
-std::set<int> pass_over(ImageJob& job, const ImageGroups& images, const ImageGroup& group, FrameWorkers& workers,
-                        const std::string& stage, const FrameWorkers::TaskMaker& make_task) {
+void pass_over(ImageJob& job, const ImageGroups& images, const ImageGroup& group, FrameWorkers& workers,
+               const std::string& stage, const FrameWorkers::TaskMaker& make_task) {
   const auto progress = [&](const std::string& name, int done, int) {
     if (job.progress)
       job.progress(name, static_cast<int>(group.first_image) + done, static_cast<int>(images.names.size()));
@@ -112,7 +112,7 @@ std::set<int> pass_over(ImageJob& job, const ImageGroups& images, const ImageGro
   }
   std::set<int> lost = report.corrupt_frames;
   lost.insert(report.missing_frames.begin(), report.missing_frames.end());
-  if (lost.empty()) return lost;
+  if (lost.empty()) return;
   const std::string path = group.frames->path(*lost.begin());
   if (lost.size() == images.names.size()) {
     throw FileError(
@@ -121,7 +121,6 @@ std::set<int> pass_over(ImageJob& job, const ImageGroups& images, const ImageGro
   job.warnings.push_back(
       {"corrupt_frames", fmt::format("{} of {} images could not be decoded; the first is image {}, in {}", lost.size(),
                                      group.count, images.names[group.first_image + *lost.begin()].number, path)});
-  return lost;
 }
 
 std::string checked_prefix(const std::string& given, const std::string& usual, const std::vector<std::string>& endings,

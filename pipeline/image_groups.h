@@ -46,9 +46,9 @@ struct ImageJob {
   Warnings warnings;
 };
 
-/// Runs the workers, under the clock, and reports the frames that they could not decode. Returns those.
-std::set<int> pass_over(ImageJob& job, const ImageGroups& images, const ImageGroup& group, FrameWorkers& workers,
-                        const std::string& stage, const FrameWorkers::TaskMaker& make_task);
+/// Runs the workers, under the clock, and reports the frames that they could not decode.
+void pass_over(ImageJob& job, const ImageGroups& images, const ImageGroup& group, FrameWorkers& workers,
+               const std::string& stage, const FrameWorkers::TaskMaker& make_task);
 
 /// The prefix itself, or `usual` within it if it names a folder. Throws unless the files with these endings can be
 /// written, and are none of `inputs`.

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "common/md5.h"
@@ -42,6 +43,38 @@ std::string azint_json(const AzintResult& result, const ImageJobReport& report, 
                    stage_digest("sum", content_digest(std::as_bytes(std::span(result.sum)))),
                    stage_digest("xye", md5_hex(std::as_bytes(std::span(xye))))});
   return dumped(report_of("azint", azint_format_version, report, summary, digests), 2) + "\n";
+}
+
+std::string spots_json(const SpotsResult& result, const ImageJobReport& report) {
+  const std::vector<std::string> headings = spots_headings(result);
+  std::string all_figures, rows;
+  // A million images would be slow as objects, and one line for each is easier to read.
+  for (std::size_t image = 0; image < result.images.size(); ++image) {
+    const std::vector<std::string> figures = spots_figures(result, image);
+    rows += image == 0 ? "\n    {" : ",\n    {";
+    for (std::size_t i = 0; i < figures.size(); ++i) {
+      rows += fmt::format("\"{}\": {}, ", headings[i], figures[i].empty() ? "null" : figures[i]);
+      all_figures += figures[i] + ",";
+    }
+    rows += fmt::format("\"file\": {}}}", dumped(result.images[image].file));
+  }
+  const auto is_hit = [](const ImageQuality& image) { return image.spots >= ImageQuality::least_spots; };
+  Json summary{{"images", result.images.size()},
+               {"hits", std::ranges::count_if(result.qualities, is_hit)},
+               {"grid", nullptr},
+               {"best", nullptr}};
+  if (const auto& grid = result.grid) {
+    summary["grid"] = {{"columns", grid->columns}, {"rows", grid->rows}, {"order", grid->snake ? "snake" : "raster"}};
+  }
+  if (result.best) {
+    const std::vector<std::string> figures = spots_figures(result, *result.best);
+    for (std::size_t i = 0; i < figures.size(); ++i) {
+      summary["best"][headings[i]] = figures[i].empty() ? Json() : Json::parse(figures[i]);
+    }
+  }
+  const Json digests = Json::array({stage_digest("spots", md5_hex(std::as_bytes(std::span(all_figures))))});
+  const std::string head = dumped(report_of("spots", spots_format_version, report, summary, digests), 2);
+  return fmt::format("{},\n  \"images\": [{}\n  ]\n}}\n", head.substr(0, head.rfind('\n')), rows);
 }
 
 }  // namespace friedel

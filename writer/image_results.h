@@ -8,6 +8,7 @@
 #include "common/stage.h"
 #include "common/warning.h"
 #include "image_analysis/azimuthal/profile.h"
+#include "image_analysis/spots/image_quality.h"
 #include "writer/file_content.h"
 
 // The results of `azint` and `spots`, and their files. docs/azimuthal.md and docs/spots.md describe those.
@@ -48,5 +49,41 @@ std::string xye_text(const AzintResult& result);
 /// `path` is for errors, which are FileError.
 FileContent azint_nexus(const AzintResult& result, const std::string& path);
 std::string azint_json(const AzintResult& result, const ImageJobReport& report, const std::string& xye);
+
+/// The positions of a grid scan, which is collected row after row.
+struct ScanGrid {
+  static constexpr int most_cells = 1'000'000;
+  /// From 1.
+  struct Cell {
+    int column = 0, row = 0;
+  };
+
+  int columns = 0, rows = 0;
+  bool snake = false;   ///< Every second row runs backwards
+  int first_image = 1;  ///< The number of the image in the first cell
+
+  Cell cell_of(int image) const {
+    const int row = (image - first_image) / columns, along = (image - first_image) % columns;
+    return {snake && row % 2 == 1 ? columns - along : along + 1, row + 1};
+  }
+};
+
+struct SpotsResult {
+  std::vector<ImageName> images;
+  std::vector<ImageQuality> qualities;  ///< For each of them
+  std::optional<ScanGrid> grid;
+  std::optional<std::size_t> best;  ///< In `images`. Nothing if none shows a crystal
+};
+
+/// Each image's figures under their names, for the table, the CSV and the JSON. What is unknown is empty.
+std::vector<std::string> spots_headings(const SpotsResult& result);
+std::vector<std::string> spots_figures(const SpotsResult& result, std::size_t image);
+
+/// For a terminal: the table, any map, and the best image.
+std::string spots_text(const SpotsResult& result);
+std::string spots_csv(const SpotsResult& result);
+std::string spots_json(const SpotsResult& result, const ImageJobReport& report);
+/// Of a grid scan.
+std::string heat_map_svg(const SpotsResult& result);
 
 }  // namespace friedel

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "pipeline/image_groups.h"
+
+namespace friedel {
+
+/// Throws UsageError if there are more images than the grid has cells.
+SpotsResult count_spots(ImageJob& job, const ImageGroups& images, std::optional<ScanGrid> grid);
+
+/// PREFIX.csv, PREFIX.json and, for a grid scan, PREFIX.svg: all or none.
+void write_spots_files(const ImageJob& job, const SpotsResult& result, const std::string& prefix);
+
+}  // namespace friedel
