@@ -31,7 +31,9 @@ void Command::input(const std::string& name, std::string& value, const std::stri
   app_.add_option(name, value, help)->required(value.empty())->type_name("");
 }
 
-void Command::flag(const std::string& names, bool& value, const std::string& help) { app_.add_flag(names, value, help); }
+void Command::flag(const std::string& names, bool& value, const std::string& help) {
+  app_.add_flag(names, value, help);
+}
 
 void Command::option(const std::string& names, const std::string& placeholder, const std::string& help,
                      const std::function<void(const std::string&)>& handler) {
@@ -42,7 +44,7 @@ void Command::option(const std::string& names, const std::string& placeholder, c
       throw UsageError(names.substr(0, names.find(',')) + ": " + error.what());
     }
   };
-  app_.add_option_function<std::string>(names, named_handler, help)->type_name(placeholder);
+  app_.add_option_function<std::string>(names, named_handler, help)->type_name(placeholder)->take_last();
 }
 
 void Command::option(const std::string& names, const std::string& placeholder, const std::string& help,
