@@ -13,8 +13,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     try {
       if (is_merged) read_merged_mtz(path);
       if (!is_merged) read_unmerged_files({path});
-    } catch (const FileError&) {
-      // The only way in which a file may be refused.
+    } catch (const Error&) {
+      // A refusal, or a file with no observations. Any other exception is a fault.
     }
   }
   return 0;
