@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "common/model/alignment.h"
 #include "indexing/lattice.h"
 #include "indexing/spot_sample.h"
 
@@ -43,6 +44,8 @@ std::vector<Solution> find_other_lattices(VectorSearch& search, const GeometryMo
     if (static_cast<double>(before - rest.observations.size()) < needed) break;
     // The first lattice's own ill-shaped spots give that lattice again.
     if (measure_agreement(found->model, of_first).share() > 0.5) continue;
+    const bool has_strong_spots = measure_agreement(found->model, observations).share() > 0.03;
+    if (alignment(first.shared_basis(), found->model.shared_basis(), has_strong_spots ? 0.3 : 1.5)) continue;
     if (const std::optional<Mat3> change = matching_change(inverse(found->model.shared_basis()), hint.axes[0])) {
       found->model.reindex(*change);
     }

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "common/model/alignment.h"
 #include "common/parallel.h"
+#include "integration/engine/slice.h"
 
 namespace friedel {
 namespace {
@@ -19,6 +21,15 @@ double scan_margin(const ProfileModel& model) {
   return std::clamp(10 * math::degrees(std::sqrt(widest)), 0.5, 10.0);
 }
 
+// The parts of a split crystal give one spot until they are resolved, and it is integrated as one.
+bool is_unresolved(const Shoebox& box, const std::optional<Prediction>& main) {
+  if (!main) return false;
+  const double dz = main->z - box.z;
+  const double dx = main->pixel.x - box.x - box.x_per_z * dz, dy = main->pixel.y - box.y - box.y_per_z * dz;
+  return dz * dz / (box.sigma_z * box.sigma_z + 0.25) + dx * dx / (box.xx + 0.12) + dy * dy / (box.yy + 0.12) <
+         core_reach;
+}
+
 void fill_block(ReflectionBlock& block, const Experiment& experiment, std::span<const Crystal> lattices,
                 const ProfileModel& model, double z_begin, double z_end, double d_min) {
   const SpotGeometry geometry(experiment);
@@ -26,17 +37,23 @@ void fill_block(ReflectionBlock& block, const Experiment& experiment, std::span<
   std::vector<PlannedReflection> reflections;
   std::vector<std::pair<std::uint64_t, std::uint32_t>> order;  // By first frame, then row, which suits the caches
   for (const Crystal& crystal : lattices) {
+    const bool is_main = &crystal == lattices.data();
+    const std::optional<Mat3> to_main = is_main ? std::nullopt : alignment(lattices[0].basis, crystal.basis, 3);
     for (const Prediction& prediction : predict(experiment, crystal, z_begin, z_end, d_min)) {
       if (std::fabs(geometry.zeta(prediction)) < least_zeta) continue;
       Shoebox box = geometry.shoebox(prediction, model);
+      if (to_main) {
+        const Vec3 hkl = *to_main * to_vec3(prediction.hkl);
+        const Miller twin{static_cast<int>(hkl.x), static_cast<int>(hkl.y), static_cast<int>(hkl.z)};
+        if (is_unresolved(box, predict_near(experiment, twin, prediction.z))) continue;
+      }
       box.first_frame = std::max(box.first_frame, 0);
       box.last_frame = std::min(box.last_frame, experiment.scan.frame_count - 1);
       if (box.first_frame > box.last_frame) continue;
       order.emplace_back(static_cast<std::uint64_t>(box.first_frame) << 32 | static_cast<std::uint32_t>(box.y),
                          boxes.size());
       boxes.push_back(box);
-      reflections.push_back({prediction.hkl,
-                             &crystal == lattices.data() ? static_cast<float>(geometry.correction(prediction)) : 0,
+      reflections.push_back({prediction.hkl, is_main ? static_cast<float>(geometry.correction(prediction)) : 0,
                              static_cast<float>(length(prediction.scattering))});
       block.last_frame = std::max(block.last_frame, box.last_frame);
     }

@@ -5,44 +5,13 @@
 #include <tuple>
 
 #include "common/parallel.h"
+#include "image_analysis/spots/disjoint_sets.h"
+#include "image_analysis/spots/peaks.h"
 
 namespace friedel {
 namespace {
 
-// Union-find, in which a set's root is its lowest member.
-class Sets {
- public:
-  explicit Sets(std::size_t count) : parents_(count) { std::iota(parents_.begin(), parents_.end(), 0U); }
-
-  std::uint32_t root(std::uint32_t member) {
-    while (parents_[member] != member) member = parents_[member] = parents_[parents_[member]];
-    return member;
-  }
-  void join(std::uint32_t a, std::uint32_t b) {
-    a = root(a);
-    b = root(b);
-    parents_[std::max(a, b)] = std::min(a, b);
-  }
-
- private:
-  std::vector<std::uint32_t> parents_;
-};
-
 constexpr std::uint32_t none = ~0U;
-
-Sets touching(std::span<const StrongPixel> pixels, std::uint32_t width) {
-  Sets sets(pixels.size());
-  for (std::uint32_t i = 0, above = 0; i < pixels.size(); ++i) {
-    const std::uint32_t index = pixels[i].index, x = index % width;
-    if (i > 0 && x > 0 && pixels[i - 1].index == index - 1) sets.join(i - 1, i);
-    if (index < width) continue;
-    while (pixels[above].index < index - width - (x > 0 ? 1 : 0)) ++above;
-    for (std::uint32_t j = above; j < i && pixels[j].index <= index - width + (x + 1 < width ? 1 : 0); ++j) {
-      sets.join(j, i);
-    }
-  }
-  return sets;
-}
 
 // One or two weak pixels are noise more often than not.
 bool is_plausible(const Spot& spot) { return spot.pixels >= 3 || spot.counts > 10 * std::sqrt(spot.background) + 8; }
@@ -51,16 +20,45 @@ bool is_plausible(const Spot& spot) { return spot.pixels >= 3 || spot.counts > 1
 
 SpotRun::SpotRun(int frame, std::span<const StrongPixel> pixels, int image_width) : has_frames_(true) {
   const auto width = static_cast<std::uint32_t>(image_width);
-  Sets sets = touching(pixels, width);
+  const std::vector<std::uint32_t> peaks = assign_to_peaks(pixels, width);
   first_frame_.reserve(pixels.size());
   for (std::uint32_t i = 0; i < pixels.size(); ++i) {
-    const std::uint32_t root = sets.root(i), index = pixels[i].index;
-    if (root == i) open_.emplace_back();
-    const auto spot = root == i ? static_cast<std::uint32_t>(open_.size() - 1) : first_frame_[root].spot;
-    open_[spot].add(pixels[i], static_cast<int>(index % width), static_cast<int>(index / width), frame);
-    first_frame_.push_back({index, spot});
+    first_frame_.push_back({pixels[i].index, pixels[i].counts, peaks[i], static_cast<std::uint32_t>(open_.size())});
+    if (peaks[i] == i) open_.emplace_back();
+  }
+  for (std::uint32_t i = 0; i < pixels.size(); ++i) {
+    const std::uint32_t index = pixels[i].index;
+    first_frame_[i].spot = first_frame_[peaks[i]].spot;
+    open_[first_frame_[i].spot].add(pixels[i], static_cast<int>(index % width), static_cast<int>(index / width), frame);
   }
   last_frame_ = first_frame_;
+}
+
+// Of two groups that overlap, the weaker decides, and it follows only its highest shared pixel. So neither the fringes
+// of neighbouring spots nor a faint smear across both can tie them together.
+std::vector<std::pair<std::uint32_t, std::uint32_t>> SpotRun::links(const std::vector<Member>& before,
+                                                                    const std::vector<Member>& after) {
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> spots;
+  struct Choice {
+    std::uint32_t counts = 0, link = none;
+  };
+  std::vector<Choice> choices(before.size() + after.size());  // By the deciding group's peak
+  auto next = after.begin();
+  for (const Member& own : before) {
+    while (next != after.end() && next->pixel < own.pixel) ++next;
+    if (next == after.end() || next->pixel != own.pixel) continue;
+    const std::uint32_t own_peak = before[own.peak].counts, next_peak = after[next->peak].counts;
+    const std::uint32_t counts = own_peak < next_peak ? own.counts : next->counts;
+    Choice& choice = choices[own_peak < next_peak ? own.peak : before.size() + next->peak];
+    if (3 * counts < std::min(own_peak, next_peak) || counts <= choice.counts) continue;
+    if (choice.link == none) {
+      choice.link = static_cast<std::uint32_t>(spots.size());
+      spots.emplace_back();
+    }
+    choice.counts = counts;
+    spots[choice.link] = {own.spot, next->spot};
+  }
+  return spots;
 }
 
 void SpotRun::append(SpotRun later, bool connect) {
@@ -71,13 +69,9 @@ void SpotRun::append(SpotRun later, bool connect) {
   }
   const auto shift = static_cast<std::uint32_t>(open_.size());
   open_.insert(open_.end(), later.open_.begin(), later.open_.end());
-  Sets sets(open_.size());
-  auto next = later.first_frame_.begin();
-  for (const Member& member : last_frame_) {
-    while (next != later.first_frame_.end() && next->pixel < member.pixel) ++next;
-    if (connect && next != later.first_frame_.end() && next->pixel == member.pixel) {
-      sets.join(member.spot, shift + next->spot);
-    }
+  DisjointSets sets(open_.size());
+  if (connect) {
+    for (const auto& [own, next] : links(last_frame_, later.first_frame_)) sets.join(own, shift + next);
   }
   for (std::uint32_t i = 0; i < open_.size(); ++i) {
     if (const std::uint32_t root = sets.root(i); root != i) open_[root].add(open_[i]);

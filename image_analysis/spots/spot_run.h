@@ -2,14 +2,16 @@
 
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "image_analysis/spots/spot_sums.h"
 
 namespace friedel {
 
-/// The spots of consecutive frames. Pixels join across edges and corners within a frame, and join the same pixel of
-/// the next frame. Runs are joined by one operation, so the spots do not depend on how a sweep was shared out.
+/// The spots of consecutive frames. Each frame's pixels are grouped around their peaks, and groups join those that
+/// they overlap on the next frame. Runs are joined by one operation, so the spots do not depend on how a sweep was
+/// shared out.
 class SpotRun {
  public:
   SpotRun() = default;
@@ -23,8 +25,14 @@ class SpotRun {
 
  private:
   struct Member {
-    std::uint32_t pixel, spot;
+    std::uint32_t pixel, counts;
+    std::uint32_t peak;  // Its place among the frame's members
+    std::uint32_t spot;
   };
+
+  /// Pairs of spots that continue from one frame to the next.
+  static std::vector<std::pair<std::uint32_t, std::uint32_t>> links(const std::vector<Member>& before,
+                                                                    const std::vector<Member>& after);
 
   bool has_frames_ = false;
   std::vector<SpotSums> open_;  // Spots on the first or the last frame, which may go on

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "common/math/random.h"
+#include "common/model/ice_rings.h"
 #include "common/parallel.h"
 #include "image_analysis/survey/background_image.h"
 
@@ -121,7 +122,9 @@ RingProfile pick_rings(const Tallies& tallies, double step) {
     for (end = begin; end < excess.size() && is_raised(end); ++end) {
       if (excess[end].ratio > excess[peak].ratio) peak = end;
     }
-    if (end == begin || excess[peak].ratio < 1.15 || excess[peak].sigmas < 7) continue;
+    // Ice is common, and other powders are not.
+    const double needed_sigmas = is_near_ice((static_cast<double>(peak) + 0.5) * step) ? 7 : 15;
+    if (end == begin || excess[peak].ratio < 1.15 || excess[peak].sigmas < needed_sigmas) continue;
     if (!is_continuous(tallies[peak], excess[peak].ratio)) continue;
     for (std::size_t bin = begin; bin < end; ++bin) profile.relative[bin] = static_cast<float>(excess[bin].ratio);
     const auto at = [step](std::size_t bin, double offset) {

@@ -60,6 +60,22 @@ TEST_CASE("Planted spots are found once each, with their centroids, sizes and co
   }
 }
 
+TEST_CASE("Spots that touch are parted, however many frames they share") {
+  const auto spots =
+      join(strong_pixels(Backend::cpu(),
+                         test::poisson_frames(test::plain_experiment(96, 96, 6),
+                                              [](int x, int y, int frame) {
+                                                const double dx = x % 4 + 0.5 - 2.2, dy = y % 32 + 0.5 - 16,
+                                                             dz = frame + 0.5 - 3;
+                                                return 0.2 + (x / 4 % 2 == 0 ? 400 : 150) *
+                                                                 std::exp(-(dx * dx + dy * dy) / 1.1 - dz * dz / 1.5);
+                                              }),
+                         6),
+           96, 6);
+  CHECK(spots.size() == 24 * 3);
+  for (const FoundSpot& found : spots) CHECK(std::fmod(found.spot.x, 4) == Approx(2.2).margin(0.15));
+}
+
 TEST_CASE("Noise gives next to no spots, and a weak spot on a faint background is found") {
   for (const double background : {0.05, 1.0, 40.0}) {
     CAPTURE(background);

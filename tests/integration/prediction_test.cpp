@@ -68,6 +68,20 @@ TEST_CASE("The plan has each crossing once, where solving for every reflection p
   CHECK(planned.size() == solved);
 }
 
+TEST_CASE("A split crystal's other part is a neighbour only where its spots are resolved") {
+  const Experiment experiment = triclinic_sweep();
+  const auto neighbours = [&](double degrees) {
+    const Crystal other{rotation_matrix({0, 0, 1}, math::radians(degrees)) * experiment.crystal->basis};
+    std::size_t count = 0, all = 0;
+    for (const ReflectionBlock& block : plan_reflections(experiment, {&other, 1}, {{BlurVariances{4e-6}}}, 1.8)) {
+      for (const PlannedReflection& reflection : block.reflections) ++(reflection.correction == 0 ? count : all);
+    }
+    return static_cast<double>(count) / static_cast<double>(all);
+  };
+  CHECK(neighbours(0.05) < 0.02);
+  CHECK(neighbours(2) > 0.9);
+}
+
 TEST_CASE("A spot's covariance is that of photons traced through a mosaic crystal in a divergent beam") {
   const Experiment experiment = triclinic_sweep();
   BlurVariances variances{};
