@@ -119,10 +119,12 @@ ImageQuality judge_image(const Experiment& experiment, const BinTable& table, st
   const Profile profile = profile_without_spots(table, strong, sums);
   ImageQuality quality{.background = profile.background};
   std::vector<PlacedSpot> spots;
-  for (const FoundSpot& found : SpotRun(0, strong, experiment.detector.width).finish()) {
-    const Spot& spot = found.spot;
-    if (spot.pixels >= least_pixels)
-      spots.push_back({length(experiment.scattering_vector({spot.x, spot.y})), spot.counts});
+  const int width = experiment.detector.width;
+  for (const FoundSpot& found : SpotRun(0, strong, width).finish()) {
+    if (found.spot.pixels < least_pixels) continue;
+    // At its strongest pixel, because the centroid of an arc is not on its ring.
+    const std::uint32_t x = found.peak_pixel % width, y = found.peak_pixel / width;
+    spots.push_back({length(experiment.scattering_vector({x + 0.5, y + 0.5})), found.spot.counts});
   }
   std::ranges::stable_sort(spots, {}, &PlacedSpot::inverse_d);
 

@@ -5,6 +5,7 @@
 
 #include "common/math/random.h"
 #include "common/pixel_mask.h"
+#include "image_analysis/azimuthal/azimuthal_integrator.h"
 #include "image_analysis/spots/spot_finder.h"
 #include "image_analysis/survey/convolver.h"
 #include "image_analysis/survey/frame_accumulator.h"
@@ -53,6 +54,29 @@ Run spot_finding(const Backend& backend, int geometry) {
       digests += digest_of(values);
     }
     return digests;
+  };
+}
+
+// One geometry each for the plain pass, for bins that do not fit shared memory, and for split and clipped pixels.
+Run azimuthal_integration(const Backend& backend, int geometry) {
+  static const std::vector<BinTable> tables = [] {
+    std::vector<BinTable> made;
+    for (int i = 0; i < geometries; ++i) {
+      const DecodeInput& input = sample_frames(i);
+      const BinLayout layout{.rings = 50,
+                             .sectors = i == 1 ? 125 : 1,
+                             .range = {0, 4},
+                             .splitting = i == 2 ? Splitting::box : Splitting::none};
+      made.emplace_back(plain_experiment(input.width, input.height, 1), PixelMask(input.pixel_count()), layout,
+                        PixelCorrections{});
+    }
+    return made;
+  }();
+  const AzimuthalPasses passes{.spread = geometry > 0, .clip_sigmas = geometry == 2 ? 4.0 : 0.0};
+  return [frames = Decoded(backend, geometry),
+          integrator = std::shared_ptr(make_azimuthal_integrator(backend, tables.at(geometry), passes))](Size size) {
+    integrator->integrate(frames.batch(size));
+    return md5_hex(std::as_bytes(integrator->sums()));
   };
 }
 
@@ -152,6 +176,7 @@ Run scaling_passes(const Backend& backend, int geometry) {
 const Conforming joined[] = {
     Conforming({"decoding", decoding}),
     Conforming({"spot finding", spot_finding}),
+    Conforming({"azimuthal integration", azimuthal_integration}),
     Conforming({"accumulation of frames", accumulation, false}),
     Conforming({"convolution", convolution}),
     Conforming({"lattice search", lattice_search}),

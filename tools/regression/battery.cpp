@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "tools/regression/json_file.h"
@@ -43,7 +44,9 @@ BatteryCase interpret_case(const Json& json) {
     }
   }
   if (!is_plain_name(found.name)) throw UsageError("it needs a \"name\" of letters, digits, '-', '_' and '.'");
-  if (found.command != "process" && found.command != "merge") throw UsageError("\"command\" is process or merge");
+  if (std::ranges::count(std::array{"process", "merge", "azint", "spots"}, found.command) == 0) {
+    throw UsageError("\"command\" is process, merge, azint or spots");
+  }
   if (found.inputs.empty() && !found.simulation) throw UsageError("it needs \"inputs\" or \"simulate\"");
   return found;
 }

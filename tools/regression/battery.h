@@ -10,7 +10,7 @@ namespace friedel {
 
 struct BatteryCase {
   std::string name;                 ///< Fit for a file's name
-  std::string command = "process";  ///< Or "merge"
+  std::string command = "process";  ///< Or "merge", "azint" or "spots"
   std::vector<std::string> inputs;  ///< Relative to the battery's folder, as are any paths among the options
   std::optional<simulator::Case> simulation;
   std::vector<std::string> options;

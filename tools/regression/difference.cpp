@@ -32,11 +32,12 @@ void add_pair(ReflectionChange& change, const MergedReflection& before, const Me
 }  // namespace
 
 std::optional<std::string> first_changed_stage(const Outcome& before, const Outcome& now) {
-  if (before.md5 == now.md5) return std::nullopt;
+  if (before.md5 == now.md5 && (now.has_reflections() || before.digests == now.digests)) return std::nullopt;
   for (const auto& [stage, digest] : now.digests) {
     const std::string* earlier = value_of(before.digests, stage);
     if (earlier != nullptr && *earlier != digest) return stage;
   }
+  if (!before.has_reflections() || !now.has_reflections()) return "the kind of result";
   return before.md5.unmerged_mtz != now.md5.unmerged_mtz || before.md5.hkl != now.md5.hkl ? "scaling" : "merging";
 }
 
@@ -59,10 +60,10 @@ std::string difference_text(const Outcome& before, const Outcome& now, const std
   if (before.md5.hkl != now.md5.hkl) files.emplace_back("hkl");
   if (before.md5.mtz != now.md5.mtz) files.emplace_back("mtz");
   if (before.md5.unmerged_mtz != now.md5.unmerged_mtz) files.emplace_back("unmerged_mtz");
-  std::string text = fmt::format("  Changed md5: {}\n", fmt::join(files, ", "));
-  if (!change) {
+  std::string text = files.empty() ? "" : fmt::format("  Changed md5: {}\n", fmt::join(files, ", "));
+  if (!change && now.has_reflections()) {
     text += "  The recorded MTZ is not here. Use --record with the earlier build to compare reflections.\n";
-  } else {
+  } else if (change) {
     text += fmt::format("  Merged reflections: {} gained, {} lost, {} changed\n", change->gained, change->lost,
                         change->changed);
     if (change->largest_shift > 0) {

@@ -8,12 +8,22 @@ namespace {
 ReflectionMd5s md5_of(const Json& json) { return {json.at("hkl"), json.at("mtz"), json.at("unmerged_mtz")}; }
 
 ResultFile interpret_result(const Json& json) {
-  const Json& overall = json.at("statistics").at("overall");
-  ResultFile result{{md5_of(json.at("md5"))}, json.at("device"), json.at("d_min"), overall.at("observations")};
+  ResultFile result{.device = json.at("device")};
   for (const Json& stage : json.at("digests"))
     result.outcome.digests.emplace_back(stage.at("stage"), stage.at("digest"));
   for (const auto& [stage, seconds] : json.at("timings").items()) result.timings.emplace_back(stage, seconds);
   auto& figures = result.outcome.figures;
+  if (!json.contains("md5")) {
+    for (const auto& [key, value] : json.at("summary").items()) {
+      if (!value.is_structured())
+        figures.emplace_back(key, value.is_string() ? value.get<std::string>() : value.dump());
+    }
+    return result;
+  }
+  const Json& overall = json.at("statistics").at("overall");
+  result.outcome.md5 = md5_of(json.at("md5"));
+  result.d_min = json.at("d_min");
+  result.observations = overall.at("observations");
   figures.emplace_back("space_group", json.at("space_group"));
   constexpr std::array cell_names{"a", "b", "c", "alpha", "beta", "gamma"};
   for (std::size_t i = 0; i < cell_names.size(); ++i) figures.emplace_back(cell_names[i], json.at("cell").at(i).dump());

@@ -16,6 +16,8 @@ struct Outcome {
   /// The space group, the cell and the overall statistics, as text.
   std::vector<std::pair<std::string, std::string>> figures;
 
+  /// Without them, as from `azint` and `spots`, the digests are the result.
+  bool has_reflections() const { return !md5.mtz.empty(); }
   bool operator==(const Outcome&) const = default;
 };
 

@@ -113,14 +113,16 @@ class BatteryRunner {
     } else if (!record_.contains(run.name)) {
       run.verdict = Verdict::recorded;
       record_[run.name] = now;
-      new_mtz_files_[run.name] = prefix + ".mtz";
+      if (now.has_reflections()) new_mtz_files_[run.name] = prefix + ".mtz";
       const auto stage = earlier_.contains(run.name) ? first_changed_stage(earlier_.at(run.name), now) : std::nullopt;
       if (stage) run.message = "differs from the earlier record, first in " + *stage;
     } else if (const auto stage = first_changed_stage(record_.at(run.name), now)) {
       const Outcome& before = record_.at(run.name);
-      const fs::path mtz = options_.record ? fs::path(new_mtz_files_.at(run.name)) : recorded_mtz(run.name, before);
       std::optional<ReflectionChange> change;
-      if (fs::exists(mtz)) change = compare_reflections(read_merged_data(mtz), read_merged_data(prefix + ".mtz"));
+      if (before.has_reflections() && now.has_reflections()) {
+        const fs::path mtz = options_.record ? fs::path(new_mtz_files_.at(run.name)) : recorded_mtz(run.name, before);
+        if (fs::exists(mtz)) change = compare_reflections(read_merged_data(mtz), read_merged_data(prefix + ".mtz"));
+      }
       run.verdict = Verdict::changed;
       run.message = "first in " + *stage;
       run.details = difference_text(before, now, change);
