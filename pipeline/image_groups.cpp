@@ -138,7 +138,8 @@ std::string checked_prefix(const std::string& given, const std::string& usual, c
 }
 
 ImageJobReport report_of(const ImageJob& job) {
-  ImageJobReport report{job.resources.backend().name(), {}, job.clock.timings()};
+  ImageJobReport report{.timings = job.clock.timings()};
+  report.device = job.resources.backend("reporting", report.warnings).name();
   for (const Warning& warning : job.warnings) {
     if (std::ranges::count(report.warnings, warning) == 0) report.warnings.push_back(warning);
   }

@@ -1,9 +1,6 @@
-#include <optional>
-
 #include "common/cuda/device_table.h"
 #include "common/cuda/host_memory.h"
 #include "common/cuda/launch.cuh"
-#include "common/large_array.h"
 #include "image_analysis/azimuthal/azimuthal_integrator.h"
 
 namespace friedel {
@@ -163,7 +160,7 @@ class GpuAzimuthalIntegrator final : public AzimuthalIntegrator {
 
   void integrate(const FrameBatch& batch) override {
     const std::size_t count = static_cast<std::size_t>(batch.count) * view_.bin_count;
-    reserve_results(count);
+    results_.acquire(count * sizeof(BinSums));
     sums_.resize(count);
     const auto update = [&](UpdateWindow::Step step) {
       cuda::for_each(*stream_, "the bins' windows", count,
@@ -190,12 +187,11 @@ class GpuAzimuthalIntegrator final : public AzimuthalIntegrator {
             shares_kernel<spread_high, spread_low, false>);
     };
     passes_.run(sum_counts, measure, [&] { update(UpdateWindow::Step::narrow); });
-    cuda::copy_bytes(*stream_, results_.data(), sums_.data(), count * sizeof(BinSums));
+    results_.copy_from(sums_.data(), count * sizeof(BinSums));
   }
 
   std::span<const BinSums> sums() override {
-    stream_->synchronize();
-    return results_.span().first(sums_.size());
+    return {reinterpret_cast<const BinSums*>(results_.acquire().data()), sums_.size()};
   }
 
  private:
@@ -211,13 +207,6 @@ class GpuAzimuthalIntegrator final : public AzimuthalIntegrator {
                  BatchPass{view_, batch, sums_.data(), with_windows ? windows_.data() : nullptr, pixels});
   }
 
-  void reserve_results(std::size_t count) {
-    if (registration_ && count <= results_.size()) return;
-    registration_.reset();
-    results_ = LargeArray<BinSums>(count);
-    registration_.emplace(stream_, std::as_writable_bytes(results_.span()));
-  }
-
   cuda::StreamRef stream_;
   AzimuthalPasses passes_;
   cuda::DeviceTable<std::uint16_t> bins_;
@@ -227,8 +216,7 @@ class GpuAzimuthalIntegrator final : public AzimuthalIntegrator {
   BinTableView view_;
   cuda::DeviceBuffer<BinSums> sums_{stream_, "the bins' sums"};
   cuda::DeviceBuffer<BinWindow> windows_{stream_, "the bins' windows"};
-  LargeArray<BinSums> results_;
-  std::optional<cuda::RegisteredMemory> registration_;  // Of `results_`, which must outlive it
+  cuda::PinnedBuffer results_{stream_, "the bins' sums"};
 };
 
 }  // namespace
