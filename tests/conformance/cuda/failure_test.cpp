@@ -1,4 +1,6 @@
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
@@ -77,7 +79,7 @@ const std::vector<Disaster> disasters{
     {"trap", "the projection of spots", 3, "(indexing|refinement)"},
     {"disguised", "shoeboxes", 1, "integration"},
     {"disguised", "the observations to scale", 1, "scaling"},
-    {"trap", "the merged intensities", 1, "scaling"},
+    {"trap", "the merged intensities", 1, "merging"},
     {"stall", "the spot finder", 1, "spots"},
     {"stall", "scales", 1, "scaling"},
 };
@@ -88,6 +90,8 @@ int meet(const Disaster& disaster, const std::string& images) {
   cuda::inject_failures([&](Operation operation) {
     if (operation.name != disaster.operation || ++count != disaster.occurrence) return false;
     std::this_thread::sleep_for(700ms);
+    // Faults on one card delay each other's exits, so the children take turns. The lock ends with the process.
+    if (disaster.kind != "stall") flock(open(images.c_str(), O_RDONLY | O_CLOEXEC), LOCK_EX);
     fmt::print(stderr, "disaster at {:f}\n", machine_seconds());
     if (disaster.kind == "stall") {
       static_cast<void>(new Gate(*operation.stream, 30s));  // Never opened
@@ -145,7 +149,7 @@ TEST_CASE("A lost context or a stall ends the job within 5 s, with status 3, und
             fmt::format("DISASTER={}", i), "IMAGES=" + small_sweep(), "TMPDIR=" + scratch.path().string(),
             disasters[i].kind == "stall" ? "FRIEDEL_GPU_STALL_SECONDS=3" : "FRIEDEL_GPU_STALL_SECONDS=60"});
   }
-  double slowest = 0;
+  std::string times;
   for (std::size_t i = 0; i < disasters.size(); ++i) {
     const Disaster& disaster = disasters[i];
     const ProgramRun run = children[i].wait(25);
@@ -160,9 +164,9 @@ TEST_CASE("A lost context or a stall ends the job within 5 s, with status 3, und
     CHECK_THAT(tail, !ContainsSubstring("out of memory"));
     const double seconds = children[i].ended_at() - std::stod(tail) - (disaster.kind == "stall" ? 3 : 0);
     CHECK(seconds < 5);
-    slowest = std::max(slowest, seconds);
+    times += fmt::format(" {:.2f}", seconds);
   }
-  fmt::print("{} lost contexts and stalls; the slowest exit took {:.2f} s\n", disasters.size(), slowest);
+  fmt::print("Seconds from each lost context, or the end of a stall's limit, to the exit:{}\n", times);
 }
 
 TEST_CASE("The child process that meets a disaster", "[.][disaster]") {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstring>
 #include <thread>
 
 #include "common/cuda/check.h"
@@ -37,6 +38,8 @@ Neighbour::~Neighbour() {
   cuda::heir() = {};
   gate_.reset();
   cudaDeviceSynchronize();
+  // Left in the pool, a result would hide the same result being written again.
+  for (const Taken& taken : taken_) fill(taken.released);
   for (const auto& free : frees_) free();
 }
 
@@ -47,26 +50,38 @@ void Neighbour::hold(const cuda::Stream& stream, std::chrono::milliseconds limit
 
 void Neighbour::take(cuda::Released released) {
   took_early_ = took_early_ || is_holding();
-  if (released.memory.empty() || (holds_kernel_ && is_holding())) return;
+  if (released.memory.empty()) return;
+  if (holds_kernel_ && is_holding()) return taken_.push_back({released, read(released)});
+  fill(released);
+  taken_.push_back({released, {}});
+}
+
+void Neighbour::fill(cuda::Released released) const {
   if (released.on_host) {
     std::ranges::fill(released.memory, pattern);
   } else {
     cudaMemsetAsync(released.memory.data(), static_cast<int>(pattern), released.memory.size(), stream_.handle());
     cudaStreamSynchronize(stream_.handle());
   }
-  filled_.push_back(released);
+}
+
+std::vector<std::byte> Neighbour::read(cuda::Released released) const {
+  if (released.on_host) return {released.memory.begin(), released.memory.end()};
+  std::vector<std::byte> copy(released.memory.size());
+  cudaMemcpyAsync(copy.data(), released.memory.data(), copy.size(), cudaMemcpyDeviceToHost, stream_.handle());
+  cuda::check(cudaStreamSynchronize(stream_.handle()), "read the pattern");
+  return copy;
 }
 
 bool Neighbour::pattern_is_whole() const {
   if (gate_) gate_->open();
   cuda::check(cudaDeviceSynchronize(), "finish the held work");
-  std::vector<std::byte> copy;
-  for (const cuda::Released& released : filled_) {
-    copy.resize(released.memory.size());
-    cuda::check(cudaMemcpy(copy.data(), released.memory.data(), copy.size(), cudaMemcpyDefault), "read the pattern");
-    if (copy[0] != pattern || !std::equal(copy.begin() + 1, copy.end(), copy.begin())) return false;
-  }
-  return true;
+  return std::ranges::all_of(taken_, [&](const Taken& taken) {
+    const std::vector<std::byte> now = read(taken.released);
+    const bool was_filled = taken.found.empty();
+    if (was_filled) return now[0] == pattern && std::memcmp(now.data(), now.data() + 1, now.size() - 1) == 0;
+    return std::memcmp(now.data(), taken.found.data(), now.size()) == 0;
+  });
 }
 
 Injection::Injection(std::function<bool(cuda::Operation)> should_fail, cuda::Omission omission) {

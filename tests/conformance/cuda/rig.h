@@ -38,7 +38,7 @@ class Neighbour {
 
   /// Closes a gate on the stream, once that is idle.
   void hold(const cuda::Stream& stream, std::chrono::milliseconds limit);
-  /// A kernel that read the pattern could fault, so memory that is taken while one is held keeps its contents.
+  /// A kernel that read the pattern could fault, so while one is held, what the memory already holds is its pattern.
   void note_queued_kernel() { holds_kernel_ = holds_kernel_ || is_holding(); }
   bool is_holding() const { return gate_ && gate_->is_closed(); }
   /// Whether memory came while work was held.
@@ -49,12 +49,19 @@ class Neighbour {
   static constexpr std::byte pattern{0xA5};
 
  private:
+  struct Taken {
+    cuda::Released released;
+    std::vector<std::byte> found;  ///< Empty if it was filled
+  };
+
   void take(cuda::Released released);
+  void fill(cuda::Released released) const;
+  std::vector<std::byte> read(cuda::Released released) const;
 
   cuda::Stream stream_{0};
   std::unique_ptr<Gate> gate_;
   bool holds_kernel_ = false, took_early_ = false;
-  std::vector<cuda::Released> filled_;
+  std::vector<Taken> taken_;
   std::vector<std::function<void()>> frees_;
 };
 
