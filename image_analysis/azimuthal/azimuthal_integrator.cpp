@@ -10,6 +10,18 @@ struct AddTo {
   void operator()(int bin, int word, std::int64_t term) const { sums[bin].words[word] += term; }
 };
 
+// Flattened, and with its own copy of the pass, the loop keeps all that it needs in registers.
+template <bool Spread>
+[[gnu::flatten]] void add_pixels(const FramePass pass, std::size_t pixels, const AddTo add) {
+  for (std::size_t pixel = 0; pixel < pixels; ++pixel) {
+    if constexpr (Spread) {
+      pass.add_spread(pixel, add);
+    } else {
+      pass.add_counts(pixel, add);
+    }
+  }
+}
+
 class CpuAzimuthalIntegrator final : public AzimuthalIntegrator {
  public:
   CpuAzimuthalIntegrator(BinTable table, AzimuthalPasses passes)
@@ -41,14 +53,13 @@ class CpuAzimuthalIntegrator final : public AzimuthalIntegrator {
       if (!clipping && packed_sum::suits(view_)) {
         add_packed(pass, pixels, add);
       } else {
-        for (std::size_t pixel = 0; pixel < pixels; ++pixel) pass.add_counts(pixel, add);
+        add_pixels<false>(pass, pixels, add);
       }
       return !clipping || lost() != lost_before;
     };
     const auto measure = [&] {
       for (std::size_t bin = 0; bin < sums.size(); ++bin) centre_window(windows_[bin], values(bin));
-      const FramePass pass{view_, frame, windows_.data()};
-      for (std::size_t pixel = 0; pixel < pixels; ++pixel) pass.add_spread(pixel, add);
+      add_pixels<true>({view_, frame, windows_.data()}, pixels, add);
     };
     passes_.run(count, measure, [&] {
       for (std::size_t bin = 0; bin < sums.size(); ++bin)

@@ -150,13 +150,11 @@ struct FramePass {
     table.for_each_share(pixel, [&](int bin, std::int64_t weight) {
       if (code == pixel_code::overloaded) add(bin, bin_sum::overloads, 1);
       if (code > pixel_code::large || is_clipped(pixel, bin)) return lose_share(table, pixel, bin, weight, add);
-      const std::int64_t value = counts(pixel);
-      if (value != 0) add(bin, bin_sum::signal, weight * value);
-      if (value > 0) {
-        add(bin, bin_sum::photons, table.squared(weight) * value);
-      } else {
-        add(bin, bin_sum::empties, table.squared(weight));
-      }
+      // Without branches, which sparse frames would make unpredictable.
+      const std::int64_t value = counts(pixel), squared = table.squared(weight), if_empty = (value - 1) >> 63;
+      add(bin, bin_sum::signal, weight * value);
+      add(bin, bin_sum::photons, (squared * value) & ~if_empty);
+      add(bin, bin_sum::empties, squared & if_empty);
     });
   }
 

@@ -97,6 +97,7 @@ __global__ void __launch_bounds__(threads) shares_kernel(BatchPass work) {
   const AddToGlobal add_to_global{work.sums + work.first_bin()};
   if (InShared) clear_block_sums(shared_count);
   const auto add = [&](int bin, int word, std::int64_t term) {
+    if (term == 0) return;
     if (InShared && word >= First && word <= Last) {
       atomicAdd(&block_sums[(word - First) * bins + bin], static_cast<Atomic>(term));
     } else {
