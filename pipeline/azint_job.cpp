@@ -72,6 +72,20 @@ struct WorkerPart {
   }
 };
 
+// To leave out the negative half of the noise of a dark-subtracted image would raise every intensity.
+void warn_of_untrusted_pixels(const FrameTotal& total, const BinTable& table, int usable_frames, Warnings& warnings) {
+  double all = 0, kept = 0;
+  for (int bin = 0; bin < table.layout.bin_count(); ++bin) {
+    all += static_cast<double>(table.totals.values()[bin].words[bin_sum::shares]) * table.scales.share * usable_frames;
+    kept += total.values(table, bin).shares;
+  }
+  if (kept >= 0.99 * all) return;
+  warnings.push_back({"untrusted_pixels",
+                      fmt::format("{:.0f} % of the pixels that no mask covers were left out for their values. That is "
+                                  "right for gaps; if they are true negative values, set --trusted-range",
+                                  100 * (1 - kept / all))});
+}
+
 FrameTotal integrate_group(ImageJob& job, const ImageGroups& images, const ImageGroup& group, const Detector& detector,
                            const BinTable& table, AzintResult& result) {
   const int bins = table.layout.bin_count();
@@ -89,10 +103,16 @@ FrameTotal integrate_group(ImageJob& job, const ImageGroups& images, const Image
     };
   });
   FrameTotal total(bins);
+  int usable_frames = 0;
   for (const WorkerPart& part : parts) {
     total.add(part.total);
-    result.summed_images += part.usable_frames;
+    usable_frames += part.usable_frames;
   }
+  result.summed_images += usable_frames;
+  if (total.has_overloads()) {
+    job.warnings.push_back({"overloads", "overloaded pixels were left out, so the strongest rings may be too weak"});
+  }
+  if (result.clip_sigmas == 0) warn_of_untrusted_pixels(total, table, usable_frames, job.warnings);
   return total;
 }
 
@@ -138,9 +158,6 @@ AzintResult integrate_azimuthally(ImageJob& job, const ImageGroups& images, cons
       bins[bin] += values;
       rings[bin % layout.rings] += values;
     }
-    if (total.has_overloads()) {
-      job.warnings.push_back({"overloads", "overloaded pixels were left out, so the strongest rings may be too weak"});
-    }
   }
   if (result.summed_images == 0) {
     throw NoResultError(
@@ -154,12 +171,13 @@ AzintResult integrate_azimuthally(ImageJob& job, const ImageGroups& images, cons
 }
 
 void write_azint_files(ImageJob& job, const AzintResult& result, const std::string& prefix) {
-  StagedFiles files;
+  // Put together first, since signals wait while files are staged.
   const std::string xye = xye_text(result);
-  job.clock.run("writing", [&] {
-    files.add(prefix + ".xye", {.head = xye});
-    files.add(prefix + ".h5", azint_nexus(result, prefix + ".h5"));
-  });
+  FileContent nexus;
+  job.clock.run("writing", [&] { nexus = azint_nexus(result, prefix + ".h5"); });
+  StagedFiles files;
+  files.add(prefix + ".xye", {.head = xye});
+  job.clock.run("writing", [&] { files.add(prefix + ".h5", nexus); });
   files.add(prefix + ".json", {.head = azint_json(result, report_of(job), xye)});
   files.publish();
 }

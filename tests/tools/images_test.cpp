@@ -217,7 +217,9 @@ TEST_CASE("azint counts negative values only where they are trusted, and warns o
     return rows_of(beamline / "out/r.xye")[0][1];
   };
   CHECK(mean("0:100") == 5);
+  CHECK_THAT(read_text(beamline / "out/r.json"), ContainsSubstring("untrusted_pixels") && ContainsSubstring("50 %"));
   CHECK(mean("-100:100") == 1);
+  CHECK_THAT(read_text(beamline / "out/r.json"), !ContainsSubstring("untrusted_pixels"));
   CHECK(mean("-100:4", true) == -3);
   CHECK_THAT(beamline.run("azint", {"--unit", "q_A^-1"}).err, ContainsSubstring("--wavelength"));
 }
