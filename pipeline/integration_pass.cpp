@@ -43,7 +43,7 @@ void report(const SweepWork& work, const Shadows& shadows, const std::vector<Ice
 
 // These depend on resolution, so they wait for the refined geometry.
 Obstacles find_obstacles(const SweepWork& work, const Experiment& experiment, Warnings& warnings) {
-  Shadows shadows = find_shadows(work.background, experiment, work.lit_spots);
+  Shadows shadows = find_shadows(work.background, experiment);
   const RingProfile profile = find_ice_rings(work.background, shadows.mask, experiment);
   report(work, shadows, profile.rings, warnings);
   shadows.mask.exclude(work.hot_pixels);

@@ -20,7 +20,7 @@ namespace friedel {
 namespace {
 
 // More than this many streams only queue up behind the card.
-constexpr int most_gpu_workers = 16;
+constexpr int most_gpu_workers = 24;
 
 int start_gpus(DeviceChoice choice) {
   if (choice == DeviceChoice::cpu) return 0;

@@ -83,14 +83,6 @@ std::vector<ProfileModel> model_profiles(const std::vector<SweepSpots>& searched
   return models;
 }
 
-std::vector<Spot> some_indexed(const std::vector<Spot>& spots, const std::vector<Miller>& indices) {
-  std::vector<Spot> chosen;
-  for (std::size_t i = 0; i < spots.size(); i += spots.size() / 100'000 + 1) {
-    if (indices[i] != Miller{}) chosen.push_back(spots[i]);
-  }
-  return chosen;
-}
-
 SweepSummary summarise(const Sweep& sweep, const SweepSpots& searched, const IndexedSweep& indexed) {
   const Experiment& experiment = indexed.experiment;
   return {sweep.name,
@@ -144,7 +136,6 @@ SweepJobResult process_sweeps(const DataSet& data_set, const SweepJobOptions& op
     log::info(fmt::format("Indexed {} of {} spots to {:.2f} pixels, on the cell {:.2f}", indexed.indexed,
                           searched[i].spots.size(), indexed.rmsd_px,
                           fmt::join(indexed.experiment.crystal->cell().parameters(), " ")));
-    work[i].lit_spots = some_indexed(searched[i].spots, indexed.indices);
     mask_digests.push_back(integrate_sweep(context, work[i], indexed, models[i], options.reduction.d_min,
                                            static_cast<int>(data.sweeps.size()), data.observations));
     data.sweeps.push_back(indexed.experiment);

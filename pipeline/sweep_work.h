@@ -27,7 +27,6 @@ struct SweepWork {
   std::unique_ptr<FrameWorkers> workers;  ///< Null unless kept
   BackgroundImage background;
   PixelMask hot_pixels;
-  std::vector<Spot> lit_spots;  ///< Some that indexed, and so are in no shadow
 };
 
 /// The first pass: the background, and the spots that are not part of it. `keep_workers` suits a job of one sweep.

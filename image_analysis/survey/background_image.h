@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "common/large_array.h"
@@ -17,8 +18,11 @@ struct BackgroundImage {
   /// Whether the crystal turned or changed so much between the groups that no reflection is in most of them.
   bool free_of_spots = false;
   LargeArray<SurveyPixel> pixels;
+  LargeArray<std::uint32_t> blocks;  ///< The same totals for squares of pixels, and freer of spots
 
   const SurveyPixel& at(int x, int y) const { return pixels[static_cast<std::size_t>(y) * width + x]; }
+  /// The place in `blocks` of a pixel's block. The last few rows and columns may have none.
+  std::optional<std::size_t> block_of(int x, int y) const;
 };
 
 BackgroundImage accumulate_background(const Backend& backend, const DecodeInput& input, const Scan& scan);
@@ -29,7 +33,7 @@ struct BinnedImage {
     std::uint32_t counts = 0, pixels = 0;  ///< Of the valid pixels
   };
 
-  /// `bin_size` is at most 256.
+  /// `bin_size` is at most 256. It is rounded up to whole blocks where those are free of spots.
   BinnedImage(const BackgroundImage& image, int bin_size);
 
   std::size_t index(int x, int y) const { return static_cast<std::size_t>(y) * width + x; }

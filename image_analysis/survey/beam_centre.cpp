@@ -136,7 +136,7 @@ std::optional<PixelPosition> find_beam_centre(const Backend& backend, const Back
                                               const Experiment& experiment) {
   if (!faces_beam(experiment)) return std::nullopt;
   const int bin_size = (std::max(image.width, image.height) - 1) / (Convolver::size / 2) + 1;
-  const BinnedImage binned(image, std::max(bin_size, 3));
+  const BinnedImage binned(image, std::max(bin_size, 4));
   const std::vector<bool> usable = usable_bins(binned);
   const Standardised standardised(binned, usable);
   if (!standardised.has_contrast()) return std::nullopt;

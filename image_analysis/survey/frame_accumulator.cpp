@@ -14,11 +14,13 @@ void add_stretch(std::uint16_t* __restrict sums, const std::uint16_t* __restrict
 
 class CpuFrameAccumulator final : public FrameAccumulator {
  public:
-  CpuFrameAccumulator(std::size_t pixel_count, int groups)
-      : pixel_count_(pixel_count),
-        stride_(FrameBatch::stride_for(pixel_count)),
+  CpuFrameAccumulator(int width, int height, int groups)
+      : pixel_count_(static_cast<std::size_t>(width) * height),
+        stride_(FrameBatch::stride_for(pixel_count_)),
+        block_count_(survey_block_count(width, height)),
         groups_(groups),
-        sums_(stride_ * groups) {}
+        sums_(stride_ * groups),
+        block_sums_(block_count_ * most_survey_frames) {}
 
   void add(const FrameView& frame, int group) override {
     parallel_blocks(pixel_count_, pixels_in_task, [&](std::size_t begin, std::size_t end) {
@@ -26,30 +28,40 @@ class CpuFrameAccumulator final : public FrameAccumulator {
         add_stretch(&sums_[group * stride_ + i], frame.codes + i);
       }
     });
+    const int columns = frame.width / survey_block_size;
+    std::uint16_t* blocks = block_sums_.data() + block_count_ * frames_++;
+    parallel_blocks(frame.height / survey_block_size, 64, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t row = begin; row < end; ++row) {
+        for (int x = 0; x < columns; ++x) blocks[row * columns + x] = sum_block(frame, x, static_cast<int>(row));
+      }
+    });
   }
 
-  LargeArray<SurveyPixel> fold() override {
-    LargeArray<SurveyPixel> pixels(pixel_count_);
+  FoldedFrames fold() override {
+    FoldedFrames folded{LargeArray<SurveyPixel>(pixel_count_), LargeArray<std::uint32_t>(block_count_)};
     parallel_blocks(pixel_count_, pixels_in_task, [&](std::size_t begin, std::size_t end) {
-      for (std::size_t i = begin; i < end; ++i) pixels[i] = fold_groups(&sums_[i], stride_, groups_);
+      for (std::size_t i = begin; i < end; ++i) folded.pixels[i] = fold_groups(&sums_[i], stride_, groups_);
     });
-    return pixels;
+    parallel_blocks(block_count_, pixels_in_task / 16, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t i = begin; i < end; ++i) folded.blocks[i] = fold_block(&block_sums_[i], block_count_, frames_);
+    });
+    return folded;
   }
 
  private:
-  std::size_t pixel_count_, stride_;
-  int groups_;
-  LargeArray<std::uint16_t> sums_;
+  std::size_t pixel_count_, stride_, block_count_;
+  int groups_, frames_ = 0;
+  LargeArray<std::uint16_t> sums_, block_sums_;
 };
 
 }  // namespace
 
-std::unique_ptr<FrameAccumulator> make_frame_accumulator([[maybe_unused]] const Backend& backend,
-                                                         std::size_t pixel_count, int groups) {
+std::unique_ptr<FrameAccumulator> make_frame_accumulator([[maybe_unused]] const Backend& backend, int width, int height,
+                                                         int groups) {
 #if FRIEDEL_HAS_CUDA
-  if (backend.is_gpu()) return make_gpu_frame_accumulator(backend, pixel_count, groups);
+  if (backend.is_gpu()) return make_gpu_frame_accumulator(backend, width, height, groups);
 #endif
-  return std::make_unique<CpuFrameAccumulator>(pixel_count, groups);
+  return std::make_unique<CpuFrameAccumulator>(width, height, groups);
 }
 
 }  // namespace friedel

@@ -19,39 +19,65 @@ struct Fold {
   __device__ void operator()(std::size_t i) const { pixels[i] = fold_groups(sums + i, stride, groups); }
 };
 
+struct SumBlocks {
+  FrameView frame;
+  std::uint16_t* sums;
+  __device__ void operator()(std::size_t i) const {
+    const int columns = frame.width / survey_block_size;
+    sums[i] = sum_block(frame, static_cast<int>(i % columns), static_cast<int>(i / columns));
+  }
+};
+
+struct FoldBlocks {
+  const std::uint16_t* sums;
+  std::size_t stride;
+  int frames;
+  std::uint32_t* blocks;
+  __device__ void operator()(std::size_t i) const { blocks[i] = fold_block(sums + i, stride, frames); }
+};
+
 class GpuFrameAccumulator final : public FrameAccumulator {
  public:
-  GpuFrameAccumulator(cuda::StreamRef stream, std::size_t pixel_count, int groups)
+  GpuFrameAccumulator(cuda::StreamRef stream, int width, int height, int groups)
       : stream_(std::move(stream)), groups_(groups) {
-    sums_.resize_and_zero(pixel_count * groups);
-    folded_.resize(pixel_count);
+    folded_.resize(static_cast<std::size_t>(width) * height);
+    sums_.resize_and_zero(folded_.size() * groups);
+    blocks_.resize(survey_block_count(width, height));
+    block_sums_.resize(blocks_.size() * most_survey_frames);
   }
 
   void add(const FrameView& frame, int group) override {
     cuda::for_each(*stream_, "the accumulation of frames", folded_.size(),
                    AddFrame{sums_.data() + group * folded_.size(), frame.codes});
+    cuda::for_each(*stream_, "the binning of frames", blocks_.size(),
+                   SumBlocks{frame, block_sums_.data() + blocks_.size() * frames_++});
   }
 
-  LargeArray<SurveyPixel> fold() override {
+  FoldedFrames fold() override {
     cuda::for_each(*stream_, "the folding of frames", folded_.size(),
                    Fold{sums_.data(), folded_.size(), groups_, folded_.data()});
-    LargeArray<SurveyPixel> pixels(folded_.size());
-    folded_.download(pixels.span());
-    return pixels;
+    cuda::for_each(*stream_, "the folding of blocks", blocks_.size(),
+                   FoldBlocks{block_sums_.data(), blocks_.size(), frames_, blocks_.data()});
+    FoldedFrames result{LargeArray<SurveyPixel>(folded_.size()), LargeArray<std::uint32_t>(blocks_.size())};
+    folded_.download(result.pixels.span());
+    blocks_.download(result.blocks.span());
+    return result;
   }
 
  private:
   cuda::StreamRef stream_;
-  int groups_;
+  int groups_, frames_ = 0;
   cuda::DeviceBuffer<std::uint16_t> sums_{stream_, "accumulated frames"};
   cuda::DeviceBuffer<SurveyPixel> folded_{stream_, "the background image"};
+  cuda::DeviceBuffer<std::uint16_t> block_sums_{stream_, "binned frames"};
+  cuda::DeviceBuffer<std::uint32_t> blocks_{stream_, "the background image"};
 };
 
 }  // namespace
 
-std::unique_ptr<FrameAccumulator> make_gpu_frame_accumulator(const Backend& backend, std::size_t pixel_count,
+std::unique_ptr<FrameAccumulator> make_gpu_frame_accumulator(const Backend& backend, int width, int height,
                                                              int groups) {
-  return std::make_unique<GpuFrameAccumulator>(backend.stream(), pixel_count, groups);
+  return std::make_unique<GpuFrameAccumulator>(backend.stream(), width, height, groups);
 }
 
 }  // namespace friedel

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "common/parallel.h"
+#include "image_analysis/survey/survey_block.h"
 
 namespace friedel {
 namespace {
@@ -11,6 +12,10 @@ namespace {
 constexpr int least_hot_sum = 9;
 
 bool is_hot(const BackgroundImage& image, int x, int y) {
+  // Spots can happen to hit a pixel in every group, but not in most frames.
+  if (const auto block = image.block_of(x, y);
+      block && image.blocks[*block] < 0.7 * image.at(x, y).steady * image.groups)
+    return false;
   std::array<std::uint16_t, 8> neighbours{};
   int count = 0;
   for (int j = std::max(y - 1, 0); j <= std::min(y + 1, image.height - 1); ++j) {
@@ -51,6 +56,10 @@ PixelMask remove_hot_pixels(BackgroundImage& image) {
   for (const std::size_t pixel : concatenate(found)) {
     hot.exclude(pixel);
     image.pixels[pixel] = {pixel_code::masked, 0};
+    if (const auto block =
+            image.block_of(static_cast<int>(pixel % image.width), static_cast<int>(pixel / image.width))) {
+      image.blocks[*block] = invalid_block;
+    }
   }
   return hot;
 }

@@ -159,68 +159,36 @@ class Darkness {
   double bins_per_mm_;
 };
 
-using Patch = std::vector<std::size_t>;
-
-// Each has a bin that is certainly dark, and those probably dark that join on to it.
-std::vector<Patch> dark_patches(const BinnedImage& binned, const Darkness& darkness) {
-  const Patch seeds = concatenate(map_blocks(binned.bins.size(), bins_in_task, [&](std::size_t begin, std::size_t end) {
-    Patch certain;
-    for (std::size_t bin = begin; bin < end; ++bin) {
-      if (darkness.is_certain(bin)) certain.push_back(bin);
-    }
-    return certain;
-  }));
-  std::vector<Patch> patches;
+// Bins that are certainly dark, and then those probably dark that touch them.
+std::vector<std::size_t> dark_bins(const BinnedImage& binned, const Darkness& darkness) {
+  std::vector<std::size_t> dark =
+      concatenate(map_blocks(binned.bins.size(), bins_in_task, [&](std::size_t begin, std::size_t end) {
+        std::vector<std::size_t> certain;
+        for (std::size_t bin = begin; bin < end; ++bin) {
+          if (darkness.is_certain(bin)) certain.push_back(bin);
+        }
+        return certain;
+      }));
   std::vector<bool> taken(binned.bins.size());
-  for (const std::size_t seed : seeds) {
-    if (taken[seed]) continue;
-    taken[seed] = true;
-    Patch& patch = patches.emplace_back(1, seed);
-    for (std::size_t i = 0; i < patch.size(); ++i) {
-      binned.around(patch[i], 1, [&](std::size_t near) {
-        if (taken[near] || !(darkness.is_probable(near) || std::ranges::binary_search(seeds, near))) return;
-        taken[near] = true;
-        patch.push_back(near);
-      });
-    }
+  for (const std::size_t bin : dark) taken[bin] = true;
+  for (std::size_t i = 0; i < dark.size(); ++i) {
+    binned.around(dark[i], 1, [&](std::size_t near) {
+      if (taken[near] || !darkness.is_probable(near)) return;
+      taken[near] = true;
+      dark.push_back(near);
+    });
   }
-  return patches;
-}
-
-// In a crowded pattern the fringes of spots raise the background, and a place with few spots looks dark beside it.
-// But a shadow has none at all.
-void drop_patches_with_spots(std::vector<Patch>& patches, const BinnedImage& binned, const Rings& rings,
-                             std::span<const Spot> spots) {
-  std::vector<float> in_bin(binned.bins.size()), in_ring(rings.levels.size()), ring_bins(in_ring.size());
-  for (const Spot& spot : spots) {
-    const std::size_t bin =
-        binned.index(static_cast<int>(spot.x) / binned.size, static_cast<int>(spot.y) / binned.size);
-    ++in_bin[bin];
-    ++in_ring[rings.of_bin[bin]];
-  }
-  for (const int ring : rings.of_bin) ++ring_bins[ring];
-  std::erase_if(patches, [&](const Patch& patch) {
-    Light light;
-    float found = 0, expected = 0;
-    for (const std::size_t bin : patch) {
-      light = {light.counts + static_cast<float>(binned.bins[bin].counts), light.expected + rings.expected(bin)};
-      found += in_bin[bin];
-      expected += in_ring[rings.of_bin[bin]] / ring_bins[rings.of_bin[bin]];
-    }
-    return !light.is_below(0.3F, 0) && found > 0.1F * expected + 0.5F;
-  });
+  return dark;
 }
 
 }  // namespace
 
-Shadows find_shadows(const BackgroundImage& image, const Experiment& experiment, std::span<const Spot> spots) {
+Shadows find_shadows(const BackgroundImage& image, const Experiment& experiment) {
   const BinnedImage binned(image, choose_bin_size(image));
   const Rings rings(binned, experiment);
   const Darkness darkness(binned, rings, experiment.detector.panels[0].pixel_width);
   std::vector<bool> shaded(binned.bins.size());
-  std::vector<Patch> patches = dark_patches(binned, darkness);
-  drop_patches_with_spots(patches, binned, rings, spots);
-  for (const std::size_t bin : concatenate(patches)) {
+  for (const std::size_t bin : dark_bins(binned, darkness)) {
     binned.around(bin, 1, [&](std::size_t near) { shaded[near] = true; });
   }
 

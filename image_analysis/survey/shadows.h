@@ -1,8 +1,5 @@
 #pragma once
 
-#include <span>
-
-#include "common/model/spot.h"
 #include "common/pixel_mask.h"
 #include "image_analysis/survey/background_image.h"
 
@@ -15,7 +12,7 @@ struct Shadows {
 };
 
 /// Finds where the background is less than half of what the same resolution shows elsewhere, or less than three
-/// quarters in a narrow band, and adds a margin. A faint patch that holds some of the `spots` is no shadow.
-Shadows find_shadows(const BackgroundImage& image, const Experiment& experiment, std::span<const Spot> spots = {});
+/// quarters in a narrow band, and adds a margin.
+Shadows find_shadows(const BackgroundImage& image, const Experiment& experiment);
 
 }  // namespace friedel

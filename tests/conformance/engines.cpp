@@ -82,9 +82,11 @@ Run azimuthal_integration(const Backend& backend, int geometry) {
 
 Run accumulation(const Backend& backend, int geometry) {
   return [backend, geometry, frames = Decoded(backend, geometry)](Size size) {
-    const auto accumulator = make_frame_accumulator(backend, sample_frames(geometry).pixel_count(), frames_in(size));
+    const auto accumulator =
+        make_frame_accumulator(backend, frames.all.first.width, frames.all.first.height, frames_in(size));
     for (int i = 0; i < frames_in(size); ++i) accumulator->add(frames.all[i], i);
-    return md5_hex(std::as_bytes(accumulator->fold().span()));
+    const FoldedFrames folded = accumulator->fold();
+    return md5_hex(std::as_bytes(folded.pixels.span())) + md5_hex(std::as_bytes(folded.blocks.span()));
   };
 }
 
