@@ -59,13 +59,21 @@ Obstacles find_obstacles(const SweepWork& work, const Experiment& experiment, Wa
 std::string integrate_sweep(const JobContext& context, SweepWork& work, const IndexedSweep& indexed,
                             const ProfileModel& model, std::optional<double> d_min, int sweep_number,
                             std::vector<Observation>& observations) {
-  const Experiment& experiment = indexed.experiment;
+  const auto make_plan = [&](double limit) {
+    return plan_reflections(indexed.experiment, indexed.other_lattices, model, limit);
+  };
+  return integrate_planned(context, work, indexed.experiment, make_plan, d_min, sweep_number, observations);
+}
+
+std::string integrate_planned(const JobContext& context, SweepWork& work, const Experiment& experiment,
+                              const std::function<ReflectionPlan(double)>& make_plan, std::optional<double> d_min,
+                              int sweep_number, std::vector<Observation>& observations) {
   // The cell that the limit finally applies to differs a little from this one.
   const double limit = std::max(0.995 * d_min.value_or(0), experiment.finest_resolution());
   Obstacles obstacles;
   context.clock.run("shadows", [&] { obstacles = find_obstacles(work, experiment, context.warnings); });
   ReflectionPlan plan;
-  context.clock.run("prediction", [&] { plan = plan_reflections(experiment, indexed.other_lattices, model, limit); });
+  context.clock.run("prediction", [&] { plan = make_plan(limit); });
   context.clock.run("integration", [&] {
     if (!work.workers) {
       work.workers = std::make_unique<FrameWorkers>(context.resources, *work.input, experiment.scan.frame_count, false);

@@ -30,13 +30,14 @@ struct OutputPaths {
   std::vector<std::string> all(const OutputOptions& options, std::size_t sweeps) const {
     std::vector<std::string> paths{mtz, unmerged_mtz, hkl, json};
     if (options.cif) paths.push_back(cif);
+    if (options.stream) paths.push_back(stream);
     for (std::size_t sweep = 0; options.xds && sweep < sweeps; ++sweep) paths.push_back(xds(sweep, sweeps));
     return paths;
   }
 
   std::string prefix;
   std::string mtz = prefix + ".mtz", unmerged_mtz = prefix + "_unmerged.mtz", hkl = prefix + ".hkl";
-  std::string json = prefix + ".json", cif = prefix + ".cif";
+  std::string json = prefix + ".json", cif = prefix + ".cif", stream = prefix + ".stream";
 };
 
 RunReport with_all_warnings(RunReport report, const Reduction& reduction) {
@@ -73,8 +74,15 @@ void check_outputs(const OutputOptions& options, const std::vector<std::string>&
   }
 }
 
+void check_output_kinds(const OutputOptions& options, bool stills) {
+  if (stills && options.xds)
+    throw UsageError("--write xds needs a rotation sweep. For stills there is --write stream.");
+  if (!stills && options.stream)
+    throw UsageError("--write stream needs images of stills. For sweeps there is --write xds.");
+}
+
 WrittenResults write_results(const OutputOptions& options, const Reduction& reduction, const RunReport& report,
-                             StageClock& clock) {
+                             StageClock& clock, const TextSource& stream) {
   const OutputPaths paths(options.prefix);
   const UnmergedData& unmerged = reduction.unmerged;
   ReflectionMd5s md5;
@@ -83,6 +91,7 @@ WrittenResults write_results(const OutputOptions& options, const Reduction& redu
       [&] { md5.unmerged_mtz = stage_with_md5(files, paths.unmerged_mtz, unmerged_mtz(unmerged)); },
       [&] { md5.hkl = stage_with_md5(files, paths.hkl, shelx_hkl(unmerged)); },
       [&] { md5.mtz = stage_with_md5(files, paths.mtz, merged_mtz(reduction.merged)); }};
+  if (options.stream) tasks.emplace_back([&] { files.add_text(paths.stream, stream); });
   if (options.cif) tasks.emplace_back([&] { files.add(paths.cif, mmcif(reduction)); });
   for (std::size_t sweep = 0; options.xds && sweep < unmerged.sweeps.size(); ++sweep) {
     tasks.emplace_back([&, sweep] { files.add(paths.xds(sweep, unmerged.sweeps.size()), xds_ascii(unmerged, sweep)); });

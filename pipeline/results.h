@@ -5,6 +5,7 @@
 
 #include "common/stage.h"
 #include "scaling/reduce.h"
+#include "writer/file_content.h"
 #include "writer/run_report.h"
 
 /// What `process` and `merge` share after integration.
@@ -13,12 +14,16 @@ namespace friedel {
 struct OutputOptions {
   std::string prefix = "friedel";
   bool cif = false;
-  bool xds = false;
+  bool xds = false;     ///< For sweeps
+  bool stream = false;  ///< For stills
 };
 
 /// Before any work: creates the prefix's folder, and throws FileError if an output cannot be written or is one of
 /// the `inputs`.
 void check_outputs(const OutputOptions& options, const std::vector<std::string>& inputs);
+
+/// Throws UsageError for an output that this kind of data cannot have.
+void check_output_kinds(const OutputOptions& options, bool stills);
 
 struct WrittenResults {
   std::vector<std::string> paths;
@@ -27,7 +32,7 @@ struct WrittenResults {
 
 /// Writes every file, as the stage "write". On a failure, which is a FileError, earlier results stay as they were.
 WrittenResults write_results(const OutputOptions& options, const Reduction& reduction, const RunReport& report,
-                             StageClock& clock);
+                             StageClock& clock, const TextSource& stream = {});
 
 /// For standard output: the sweeps, the symmetry, the table of shells, the warnings and the files.
 std::string format_results(const Reduction& reduction, const RunReport& report, const WrittenResults& written);

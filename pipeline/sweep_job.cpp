@@ -38,7 +38,7 @@ std::vector<SweepSpots> search_all(const JobContext& context, const DataSet& dat
     if (sweep.experiment.scan.step > 0) continue;
     throw FileError(
         sweep.name,
-        "the headers give no rotation, and `process` needs a rotation sweep. `friedel info` shows what they hold.");
+        "the headers give no rotation, and this job needs a rotation sweep. `friedel info` shows what they hold.");
   }
   std::vector<SweepSpots> searched;
   std::size_t spots = 0;

@@ -7,7 +7,7 @@
 #include "common/stage.h"
 #include "image_analysis/survey/background_image.h"
 #include "indexing/indexing.h"
-#include "integration/profile/spot_shape.h"
+#include "integration/reflection_plan.h"
 #include "pipeline/frame_workers.h"
 
 namespace friedel {
@@ -36,5 +36,10 @@ SweepSpots search_sweep(const JobContext& context, SweepWork& work, bool keep_wo
 std::string integrate_sweep(const JobContext& context, SweepWork& work, const IndexedSweep& indexed,
                             const ProfileModel& model, std::optional<double> d_min, int sweep_number,
                             std::vector<Observation>& observations);
+
+/// The same for the reflections that `make_plan` gives for a resolution limit.
+std::string integrate_planned(const JobContext& context, SweepWork& work, const Experiment& experiment,
+                              const std::function<ReflectionPlan(double)>& make_plan, std::optional<double> d_min,
+                              int sweep_number, std::vector<Observation>& observations);
 
 }  // namespace friedel

@@ -7,7 +7,7 @@
 #include "common/errors.h"
 #include "common/parallel.h"
 #include "scaling/frame_statistics.h"
-#include "scaling/resolution_limit.h"
+#include "scaling/resolution_choice.h"
 #include "scaling/scaler.h"
 #include "scaling/screening.h"
 #include "scaling/shell_table.h"
@@ -34,12 +34,6 @@ void check(const UnmergedData& data, const ReductionOptions& options) {
   if (data.observations.empty()) throw NoResultError("there are no observations to merge");
 }
 
-/// The options' limits, widened by the factor `slack` on 1/d².
-ResolutionRange requested_range(const ReductionOptions& options, double slack = 1) {
-  return {options.d_max ? 1 / (slack * math::square(*options.d_max)) : 0,
-          options.d_min ? slack / math::square(*options.d_min) : math::infinity};
-}
-
 /// Whether two groups on the same axes join the same reflections and tell the same Friedel mates apart.
 bool same_point_group(const std::string& one, const std::string& other) {
   return gemmi::get_spacegroup_by_name(one).operations().has_same_rotations(
@@ -52,28 +46,6 @@ void refine_cell(const ReductionOptions& options, Reduction& result) {
     result.unmerged.cell = refined->cell;
     result.cell_uncertainties = refined->uncertainties;
   }
-}
-
-/// Sets the resolution limit, and drops the entries beyond it. Returns the range that is kept.
-ResolutionRange limit_resolution(const ReductionOptions& options, std::vector<MergedEntry>& entries,
-                                 Reduction& result) {
-  ResolutionRange range = requested_range(options);
-  const auto limit = options.d_min ? std::nullopt : find_resolution_limit(entries);
-  if (limit) {
-    // Rounded outward, so that giving the reported limit as an option selects the same reflections.
-    result.d_min = std::floor(100 / std::sqrt(limit->inverse_d_squared)) / 100;
-    result.d_min_source = limit->criterion;
-    range.high = 1 / math::square(result.d_min);
-    std::erase_if(entries, [&](const MergedEntry& entry) { return !range.contains(entry.inverse_d_squared); });
-  } else if (const double reached = 1 / std::sqrt(range_of(entries).high);
-             options.d_min && reached < 1.02 * *options.d_min) {
-    result.d_min = *options.d_min;
-    result.d_min_source = "option";
-  } else {
-    result.d_min = reached;
-    result.d_min_source = "detector";
-  }
-  return range;
 }
 
 void remove_outside(ResolutionRange range, UnmergedData& data) {

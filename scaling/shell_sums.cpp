@@ -17,6 +17,11 @@ void add_scatter(ShellSums& sums, const MergeSums& merge, const HandSums& of) {
   sums[r_merge] += merge.distance;
   sums[r_meas] += merge.distance * std::sqrt(count / (count - 1));
   sums[r_pim] += merge.distance / std::sqrt(count - 1);
+  const auto half = [&](int i) {
+    return (merge.weighted[0][i] + merge.weighted[1][i]) / (merge.weight[0][i] + merge.weight[1][i]);
+  };
+  sums[split_difference] += std::fabs(half(0) - half(1));
+  sums[split_mean] += (half(0) + half(1)) / 2;
   for (int hand = 0; hand < 2; ++hand) {
     const double in_hand = of.count[hand];
     if (in_hand < 2) continue;
@@ -69,6 +74,7 @@ ShellStatistics statistics_of(const ShellSums& sums) {
   shell.r_merge = ratio(sums[r_merge], sums[r_denominator]);
   shell.r_meas = ratio(sums[r_meas], sums[r_denominator]);
   shell.r_pim = ratio(sums[r_pim], sums[r_denominator]);
+  shell.r_split = ratio(sums[split_difference], std::sqrt(2.0) * sums[split_mean]);
   shell.r_meas_anomalous = ratio(sums[r_meas_in_hand], sums[r_denominator_in_hand]);
   shell.anomalous_completeness = ratio(sums[pairs], sums[possible_acentric]);
   shell.anomalous_multiplicity = ratio(sums[acentric_observations], sums[hands]);

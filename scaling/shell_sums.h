@@ -25,6 +25,8 @@ enum Column {
   r_pim,
   r_denominator_in_hand,
   r_meas_in_hand,
+  split_difference,
+  split_mean,
   // Of acentric reflections
   acentric_observations,
   hands,

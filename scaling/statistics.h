@@ -32,6 +32,8 @@ struct ShellStatistics {
   /// The mean of |I(+) - I(-)| / sigma: 0.8 where there is no signal.
   double anomalous_signal = math::not_a_number;
   double r_meas_anomalous = math::not_a_number;  ///< Rmeas with Friedel mates kept apart
+  /// Between the means of two halves of the observations, over √2 (White et al. 2012).
+  double r_split = math::not_a_number;
 };
 
 struct MergingStatistics {

@@ -23,8 +23,10 @@ void choose_outputs(OutputOptions& options, const std::string& list) {
       options.cif = true;
     } else if (name == "xds") {
       options.xds = true;
+    } else if (name == "stream") {
+      options.stream = true;
     } else if (!name.empty()) {
-      throw UsageError(fmt::format("'{}' is not an output of this release. Choose from cif and xds.", name));
+      throw UsageError(fmt::format("'{}' is not an output of this release. Choose from cif, xds and stream.", name));
     }
     name.clear();
   }
@@ -36,7 +38,7 @@ void add_reduction_options(Command& command, ReductionArguments& arguments) {
   ReductionOptions& options = arguments.reduction;
   command.option("-o,--output", "PREFIX", "Where results go: PREFIX.mtz and so on; ./friedel by default",
                  arguments.output.prefix);
-  command.option("--write", "LIST", "Further outputs: cif, xds",
+  command.option("--write", "LIST", "Further outputs: cif, xds (sweeps), stream (stills)",
                  [&](const std::string& text) { choose_outputs(arguments.output, text); });
   command.option("--space-group", "NAME", "A name or a number, in place of the one that would be determined",
                  [&](const std::string& text) { options.space_group = space_group_name(text); });

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "common/large_array.h"
 
@@ -30,5 +32,9 @@ struct FileContent {
   Buffer body;
   std::string tail;
 };
+
+/// A file too large for memory is made piece by piece.
+using TextSink = std::function<void(std::string_view)>;
+using TextSource = std::function<void(const TextSink&)>;
 
 }  // namespace friedel

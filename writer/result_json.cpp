@@ -68,7 +68,7 @@ void describe(Object& add, const ShellStatistics& x) {
   add("r_merge", x.r_merge)("r_meas", x.r_meas)("r_pim", x.r_pim)("cc_half", x.cc_half)("cc_star", x.cc_star);
   add("cc_anomalous", x.cc_anomalous)("anomalous_completeness", x.anomalous_completeness);
   add("anomalous_multiplicity", x.anomalous_multiplicity)("anomalous_signal", x.anomalous_signal);
-  add("r_meas_anomalous", x.r_meas_anomalous);
+  add("r_meas_anomalous", x.r_meas_anomalous)("r_split", x.r_split);
 }
 void describe(Object& add, const MergingStatistics& x) { add("overall", x.overall)("shells", x.shells); }
 void describe(Object& add, const ErrorModel& x) { add("a", x.a)("b", x.b)("isa", x.isa())("refined", x.refined); }
@@ -80,6 +80,12 @@ void describe(Object& add, const RejectionCounts& x) {
 void describe(Object& add, const SweepSummary& x) {
   add("name", x.name)("frames", x.frames)("beam_centre", x.beam_centre)("distance", x.distance);
   add("spots", x.spots)("indexed", x.indexed)("rmsd_px", x.rmsd_px)("mosaicity", x.mosaicity);
+}
+
+void describe(Object& add, const CellClusterSummary& x) { add("cell", x.cell)("crystals", x.crystals); }
+void describe(Object& add, const StillsSummary& x) {
+  add("frames", x.frames)("hits", x.hits)("indexed", x.indexed)("crystals", x.crystals)("merged", x.merged);
+  add("indexing_choices", x.indexing_choices)("cell_clusters", x.cell_clusters);
 }
 
 template <class T>
@@ -183,6 +189,7 @@ std::string result_json(const Reduction& reduction, const RunReport& report, con
   add("cell_uncertainties", reduction.cell_uncertainties)("wavelength", reduction.merged.wavelength);
   add("d_min", reduction.d_min)("d_min_source", reduction.d_min_source);
   add("warnings", report.warnings)("sweeps", report.sweeps)("statistics", reduction.statistics);
+  if (report.stills) add("stills", *report.stills);
   add("symmetry", reduction.symmetry)("analysis", reduction.analysis);
   add("scaling",
       Object()("error_model", reduction.error_model)("rejections", reduction.rejections)("sweeps", reduction.sweeps));

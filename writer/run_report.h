@@ -1,10 +1,12 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "common/model/cell.h"
 #include "common/model/detector.h"
 #include "common/stage.h"
 #include "common/warning.h"
@@ -22,6 +24,18 @@ struct SweepSummary {
   std::optional<double> mosaicity;  ///< Degrees
 };
 
+struct CellClusterSummary {
+  Cell cell;  ///< Primitive and reduced
+  std::int64_t crystals = 0;
+};
+
+struct StillsSummary {
+  std::int64_t frames = 0, hits = 0, indexed = 0;  ///< Frames
+  std::int64_t crystals = 0, merged = 0;
+  int indexing_choices = 1;
+  std::vector<CellClusterSummary> cell_clusters;  ///< Only the first is merged
+};
+
 /// The name of a stage and a digest of its result, in the order of the work. `regress` finds the first that differs.
 using StageDigests = std::vector<std::pair<std::string, std::string>>;
 
@@ -31,6 +45,7 @@ struct RunReport {
   std::vector<SweepSummary> sweeps;
   Warnings warnings;  ///< Those of the Reduction need not be among them
   StageDigests digests;
+  std::optional<StillsSummary> stills;
 };
 
 /// Of the HKL file, and of the MTZ files' rows.

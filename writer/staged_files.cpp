@@ -138,6 +138,16 @@ void StagedFiles::add(const std::string& path, const FileContent& content) {
   files_.push_back(std::move(file));
 }
 
+void StagedFiles::add_text(const std::string& path, const TextSource& source) {
+  auto file = std::make_unique<File>(path);
+  source([&](std::string_view piece) {
+    stop_if_interrupted(path);
+    file->append(std::as_bytes(std::span(piece)));
+  });
+  const std::lock_guard lock(mutex_);
+  files_.push_back(std::move(file));
+}
+
 void StagedFiles::stop_if_interrupted(const std::string& path) const {
   if (deferred_signal != 0) throw FileError(path, "was not written, because the run was interrupted.");
 }

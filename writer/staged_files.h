@@ -21,6 +21,7 @@ class StagedFiles {
 
   /// Many threads may add at once.
   void add(const std::string& path, const FileContent& content);
+  void add_text(const std::string& path, const TextSource& source);
   /// For long work before publish(): throws if a signal is waiting.
   void stop_if_interrupted(const std::string& path) const;
   /// Replaces the earlier files.

@@ -31,17 +31,25 @@ std::string sweep_lines(const SweepSummary& sweep, std::size_t number) {
   return fmt::format("Sweep {}: {}\n  {}\n", number, printable(sweep.name), fmt::join(parts, ", "));
 }
 
-std::string shell_table(const MergingStatistics& statistics) {
+std::string stills_line(const StillsSummary& stills) {
+  return fmt::format(
+      "Stills: {} frames, {} hits, {} indexed; {} crystals, {} merged{}\n", stills.frames, stills.hits, stills.indexed,
+      stills.crystals, stills.merged,
+      stills.indexing_choices > 1 ? fmt::format(", each in the best of {} settings", stills.indexing_choices) : "");
+}
+
+/// Stills are judged by Rsplit, which takes the place of Rmerge.
+std::string shell_table(const MergingStatistics& statistics, bool stills) {
   constexpr const char* layout = "{:>7} {:>6} {:>9} {:>8} {:>6} {:>6} {:>7} {:>7} {:>7} {:>7} {:>6} {:>6} {:>6}\n";
   const auto line = [&](const ShellStatistics& shell) {
     return fmt::format(layout, figure(shell.d_max, 2), figure(shell.d_min, 2), shell.observations, shell.unique,
                        figure(shell.multiplicity, 1), figure(100 * shell.completeness, 1),
-                       figure(shell.i_over_sigma, 1), figure(shell.r_merge, 3), figure(shell.r_meas, 3),
-                       figure(shell.r_pim, 3), figure(shell.cc_half, 3), figure(shell.cc_anomalous, 2),
-                       figure(shell.anomalous_signal, 2));
+                       figure(shell.i_over_sigma, 1), figure(stills ? shell.r_split : shell.r_merge, 3),
+                       figure(shell.r_meas, 3), figure(shell.r_pim, 3), figure(shell.cc_half, 3),
+                       figure(shell.cc_anomalous, 2), figure(shell.anomalous_signal, 2));
   };
-  std::string text = fmt::format(layout, "d_max", "d_min", "Observed", "Unique", "Mult", "Compl%", "I/sigma", "Rmerge",
-                                 "Rmeas", "Rpim", "CC1/2", "CCano", "SigAno");
+  std::string text = fmt::format(layout, "d_max", "d_min", "Observed", "Unique", "Mult", "Compl%", "I/sigma",
+                                 stills ? "Rsplit" : "Rmerge", "Rmeas", "Rpim", "CC1/2", "CCano", "SigAno");
   const std::string rule = std::string(text.size() - 1, '-') + "\n";
   text += rule;
   for (const ShellStatistics& shell : statistics.shells) text += line(shell);
@@ -120,7 +128,8 @@ std::string analysis_lines(const AnalysisReport& analysis) {
 std::string summary_text(const Reduction& reduction, const RunReport& report) {
   std::string text;
   for (std::size_t i = 0; i < report.sweeps.size(); ++i) text += sweep_lines(report.sweeps[i], i + 1);
-  text += "\n" + shell_table(reduction.statistics) + "\n";
+  if (report.stills) text += stills_line(*report.stills);
+  text += "\n" + shell_table(reduction.statistics, report.stills.has_value()) + "\n";
   text += space_group_lines(reduction) + cell_line(reduction) + resolution_line(reduction);
   text += scaling_lines(reduction) + analysis_lines(reduction.analysis);
   if (!report.warnings.empty()) text += "\n";

@@ -18,6 +18,7 @@ struct Arguments {
 
 int run(Arguments& arguments) {
   const Resources resources(arguments.resources);
+  check_output_kinds(arguments.reduction.output, false);
   prepare_reduction(arguments.reduction, arguments.inputs);
   StageClock clock;
   const MergeResult result = merge_files(arguments.inputs, arguments.reduction.reduction, resources, clock);

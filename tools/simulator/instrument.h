@@ -28,7 +28,7 @@ struct Instrument {
 Instrument build_instrument(const Case& settings);
 
 /// Independent random numbers for each part of a simulation.
-enum class Purpose : std::uint64_t { light_atoms, heavy_atoms, orientation, hot_pixels, passage, frame };
+enum class Purpose : std::uint64_t { light_atoms, heavy_atoms, orientation, hot_pixels, passage, frame, still };
 
 inline Random random_for(const Case& settings, Purpose purpose, std::uint64_t item = 0) {
   const bool of_structure = purpose <= Purpose::heavy_atoms, is_noise = purpose >= Purpose::passage;

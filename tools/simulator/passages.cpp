@@ -7,6 +7,7 @@
 #include "common/errors.h"
 #include "common/model/diffraction.h"
 #include "common/parallel.h"
+#include "tools/simulator/stills.h"
 
 namespace friedel::simulator {
 namespace {
@@ -15,16 +16,6 @@ constexpr double largest_lorentz_factor = 300;
 constexpr double widest_reach = 12;  ///< Degrees to either side of a passage's centre
 constexpr double most_photons_in_a_frame = 2e7;
 constexpr double most_passages = 2e8;
-
-Mat3 oriented_basis(const Case& settings, int lattice) {
-  Random random = random_for(settings, Purpose::orientation, lattice);
-  std::array<Vec3, 2> drawn;
-  for (Vec3& vector : drawn) {
-    for (int i = 0; i < 3; ++i) vector[i] = random.normal();
-  }
-  const Vec3 x = unit(drawn[0]), y = unit(cross(drawn[1], x));
-  return Mat3::from_columns(x, y, cross(x, y)) * settings.cell.reciprocal_basis();
-}
 
 double growth(const Case& settings, double progress) { return 1 + settings.cell_growth * (progress - 0.5); }
 
@@ -132,6 +123,16 @@ class Lattice {
 
 }  // namespace
 
+Mat3 oriented_basis(const Case& settings, int lattice) {
+  Random random = random_for(settings, Purpose::orientation, lattice);
+  std::array<Vec3, 2> drawn;
+  for (Vec3& vector : drawn) {
+    for (int i = 0; i < 3; ++i) vector[i] = random.normal();
+  }
+  const Vec3 x = unit(drawn[0]), y = unit(cross(drawn[1], x));
+  return Mat3::from_columns(x, y, cross(x, y)) * settings.cell.reciprocal_basis();
+}
+
 Crystal true_crystal(const Case& settings) {
   const Mat3 basis = oriented_basis(settings, 0);
   return {.basis = basis,
@@ -139,7 +140,9 @@ Crystal true_crystal(const Case& settings) {
           .mosaicity = settings.mosaicity};
 }
 
-std::vector<Passage> find_passages(const Case& settings, const Experiment& experiment, const Structure& structure) {
+namespace {
+
+std::vector<Passage> find_crossings(const Case& settings, const Experiment& experiment, const Structure& structure) {
   const double reach = 1 / experiment.finest_resolution(), turns = settings.frames * settings.width / 360;
   if (8 * math::pi / 3 * settings.cell.volume() * reach * reach * reach * turns > most_passages) {
     throw UsageError("the sweep would have more than 200 million reflections. Choose fewer frames or a smaller cell.");
@@ -156,6 +159,14 @@ std::vector<Passage> find_passages(const Case& settings, const Experiment& exper
   });
   std::vector<Passage> passages = concatenate(parts);
   std::ranges::stable_sort(passages, {}, &Passage::first_frame);
+  return passages;
+}
+
+}  // namespace
+
+std::vector<Passage> find_passages(const Case& settings, const Experiment& experiment, const Structure& structure) {
+  std::vector<Passage> passages =
+      (settings.width > 0 ? find_crossings : find_still_reflections)(settings, experiment, structure);
   double photons = 0;
   for (const Passage& passage : passages) photons += static_cast<double>(passage.photons);
   if (photons > most_photons_in_a_frame * settings.frames) {

@@ -17,8 +17,12 @@ struct Passage {
   double z = 0;            ///< The centre, in frames
   std::uint64_t seed = 0;  ///< Of its photons
   std::int64_t photons = 0;
-  int first_frame = 0;  ///< No photon comes earlier
+  int first_frame = 0;         ///< No photon comes earlier
+  double still_mosaicity = 0;  ///< Of its crystal, on a still
 };
+
+/// The reciprocal basis of a crystal in its seeded orientation.
+Mat3 oriented_basis(const Case& settings, int lattice);
 
 /// The main lattice in its seeded orientation, with its growth along the scan.
 Crystal true_crystal(const Case& settings);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tools/simulator/stills.h"
+
 namespace friedel::simulator {
 namespace {
 
@@ -46,8 +48,10 @@ inline Vec3 PhotonTracer::deviates(std::uint64_t bits) const {
   return {normal_deviates_[bits & 0xFFFF], normal_deviates_[bits >> 16 & 0xFFFF], normal_deviates_[bits >> 48]};
 }
 
-void PhotonTracer::draw(Vec3 centre, Random& random, std::span<Flight> flights) const {
-  const double mosaicity = math::radians(settings_.mosaicity), divergence = math::radians(settings_.divergence);
+void PhotonTracer::draw(const Passage& passage, Random& random, std::span<Flight> flights) const {
+  const Vec3 centre = passage.reciprocal;
+  const double mosaicity = math::radians(settings_.width > 0 ? settings_.mosaicity : passage.still_mosaicity);
+  const double divergence = math::radians(settings_.divergence);
   const double wave_number = 1 / settings_.wavelength;
   for (Flight& flight : flights) {
     const Vec3 turn = mosaicity * deviates(random.bits()), swing = cross(turn, centre);
@@ -76,6 +80,17 @@ void PhotonTracer::diffract(const Passage& passage, std::span<Flight> flights) c
   }
 }
 
+/// Only the photons that meet the condition as they are diffract. Taking from each Gaussian draw its regression on the
+/// excitation error leaves a draw from just those.
+void PhotonTracer::diffract_at_rest(const Passage& passage, std::span<Flight> flights) const {
+  const StillSpread spread(settings_, passage.still_mosaicity, passage.reciprocal);
+  for (Flight& flight : flights) {
+    const double excess = (length(flight.wave + flight.point) - length(flight.wave)) / spread.variance;
+    flight.wave += flight.point - excess * (spread.of_point + spread.of_wave);
+    flight.z = passage.z;
+  }
+}
+
 void PhotonTracer::detect(const Passage& passage, std::span<const Flight> flights, std::vector<Photon>& photons) const {
   const Vec3 normal = panel_.normal();
   const Vec3 to_x = panel_.fast / panel_.pixel_width, to_y = panel_.slow / panel_.pixel_height;
@@ -97,8 +112,12 @@ void PhotonTracer::trace(const Passage& passage, std::vector<Photon>& photons) c
   std::array<Flight, 32> batch;
   for (std::int64_t left = passage.photons; left > 0; left -= std::ssize(batch)) {
     const std::span flights = std::span(batch).first(std::min(left, std::ssize(batch)));
-    draw(passage.reciprocal, random, flights);
-    diffract(passage, flights);
+    draw(passage, random, flights);
+    if (settings_.width > 0) {
+      diffract(passage, flights);
+    } else {
+      diffract_at_rest(passage, flights);
+    }
     detect(passage, flights, photons);
   }
 }

@@ -32,8 +32,9 @@ class PhotonTracer {
   };
 
   Vec3 deviates(std::uint64_t bits) const;
-  void draw(Vec3 centre, Random& random, std::span<Flight> flights) const;
+  void draw(const Passage& passage, Random& random, std::span<Flight> flights) const;
   void diffract(const Passage& passage, std::span<Flight> flights) const;
+  void diffract_at_rest(const Passage& passage, std::span<Flight> flights) const;
   void detect(const Passage& passage, std::span<const Flight> flights, std::vector<Photon>& photons) const;
 
   Case settings_;

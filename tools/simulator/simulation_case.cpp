@@ -41,7 +41,7 @@ void for_each_key(Settings& c, const Visit& visit) {
   key("bandwidth", c.bandwidth, {0, 0.02}, "The relative spread of the wavelength");
   key("axis", c.axis, {}, "The true rotation axis, in the imgCIF frame");
   key("start", c.start, {-3600, 3600}, "The first frame's angle, in degrees");
-  key("width", c.width, {0.001, 10}, "Degrees in a frame");
+  key("width", c.width, {0, 10}, "Degrees in a frame; 0 gives stills, with a new crystal on each");
   key("frames", c.frames, {1, 99999}, "The number of frames");
   key("detector", c.detector, {}, "A model such as 'PILATUS 6M' or 'EIGER2 16M', or a size such as 512x512");
   key("format", c.format, {}, "nxmx or cbf; by default cbf for a PILATUS, and nxmx otherwise");
@@ -193,6 +193,7 @@ void validate(const Case& settings) {
     throw UsageError(fmt::format("the cell {} is not possible in {}", to_value(settings.cell).dump(), group->xhm()));
   }
   if (length(settings.axis) < 1e-3 || length(settings.header_axis) < 1e-3) throw UsageError("an axis cannot be zero");
+  if (settings.width > 0 && settings.width < 0.001) throw UsageError("width must be 0, for stills, or at least 0.001");
   if (settings.twin_fraction > 0 && !settings.twin_law) throw UsageError("twin_fraction needs a twin_law");
   if (settings.format && settings.format != "nxmx" && settings.format != "cbf") {
     throw UsageError("format must be nxmx or cbf");

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "common/math/linear_algebra.h"
+
+namespace friedel {
+
+/// The normal equations of a linear least-squares fit with a few parameters.
+template <int Size>
+struct SmallFit {
+  using Row = std::array<double, Size>;
+
+  std::array<Row, Size> matrix{};  ///< Its lower triangle
+  Row right_side{};
+
+  /// Asks that `gradient` times the shifts equal `residual`.
+  void add(const Row& gradient, double residual, double weight) {
+    for (int i = 0; i < Size; ++i) {
+      const double weighted = weight * gradient[i];
+      right_side[i] += weighted * residual;
+      for (int j = 0; j <= i; ++j) matrix[i][j] += weighted * gradient[j];
+    }
+  }
+  /// Asks for one parameter's shift.
+  void restrain(int parameter, double shift, double sigma) {
+    matrix[parameter][parameter] += 1 / (sigma * sigma);
+    right_side[parameter] += shift / (sigma * sigma);
+  }
+  /// The part that belongs to the first parameters.
+  SquareMatrix corner(int size) const {
+    SquareMatrix part(size);
+    for (int i = 0; i < size; ++i) std::copy_n(matrix[i].begin(), i + 1, &part(i, 0));
+    return part;
+  }
+  std::optional<std::vector<double>> solve() const { return solve_symmetric(corner(Size), right_side); }
+};
+
+/// The upper median, or `otherwise` where there are no values.
+inline double median_of(std::vector<double> values, double otherwise = 0) {
+  if (values.empty()) return otherwise;
+  std::ranges::nth_element(values, values.begin() + std::ssize(values) / 2);
+  return values[values.size() / 2];
+}
+
+}  // namespace friedel

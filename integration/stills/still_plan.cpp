@@ -1,0 +1,174 @@
+#include "integration/stills/still_plan.h"
+
+#include "common/math/small_fit.h"
+#include "common/parallel.h"
+#include "integration/stills/ewald_shell.h"
+
+namespace friedel {
+namespace {
+
+/// Reflections are measured to this many rocking widths from the Ewald sphere.
+constexpr double rocking_reach = 2.8;
+constexpr std::size_t stills_in_block = 16;
+
+// Crystal i of a still is at z = frame + (i + 1) / 8. With this sigma, all of it falls on that frame.
+constexpr float crystal_places = 8, sigma_z = 0.01F;
+
+struct StillPrediction {
+  DetectorHit hit;
+  Vec3 ray;
+  double across_x, across_y;  ///< The direction in the image at right angles to the radius
+  double sensor_variance;     ///< Along the radius, in pixels², from the depth at which photons are absorbed
+};
+
+/// The mosaic blocks that diffract are those which the shortest turn puts on the sphere.
+std::optional<StillPrediction> predict_still(const Experiment& experiment, Vec3 point) {
+  const Vec3 beam = experiment.beam.direction, across = cross(beam, point);
+  const double cosine = 1 - math::square(experiment.beam.wavelength) * dot(point, point) / 2;
+  if (!(cosine > -1 && dot(across, across) > 0)) return std::nullopt;
+  const Vec3 ray = cosine * beam + std::sqrt(1 - cosine * cosine) * unit(cross(across, beam));
+  const std::optional<DetectorHit> hit = experiment.detector.hit(ray);
+  if (!hit) return std::nullopt;
+  const Panel& panel = experiment.detector.panels[hit->panel];
+  const Vec3 in_image = unit({dot(across, panel.fast), dot(across, panel.slow), 0});
+  const double incidence = dot(ray, panel.normal());
+  return StillPrediction{*hit, ray, in_image.x, in_image.y,
+                         std::max(experiment.detector.sensor.path_variance(incidence), 0.0) *
+                             (1 - incidence * incidence) / math::square(panel.pixel_width)};
+}
+
+/// Variances in pixels² about the predicted place, without the sensor's.
+struct Shape {
+  double inverse_d = 0, radial = 1, across = 1;
+};
+
+std::optional<Shape> measure_shape(const Experiment& experiment, const Spot& spot, Vec3 point) {
+  const double cut = (3 * std::sqrt(spot.background) + 1) / spot.peak;
+  const auto at = predict_still(experiment, point);
+  if (!at || spot.clipped != 0 || !(cut > 0 && cut < 0.3)) return std::nullopt;
+  // A Gaussian that is cut off at that share of its peak keeps this share of its variance.
+  const double kept = 1 + cut * math::log(cut) / (1 - cut);
+  const auto variance = [&](double x, double y) {
+    const double miss = x * (spot.x - at->hit.pixel.x) + y * (spot.y - at->hit.pixel.y);
+    return (x * x * spot.xx + 2 * x * y * spot.xy + y * y * spot.yy) / kept - 1.0 / 12 + miss * miss;
+  };
+  return Shape{length(point), variance(at->across_y, -at->across_x) - at->sensor_variance,
+               variance(at->across_x, at->across_y)};
+}
+
+/// The spots' shape in rings of resolution.
+class RingShapes {
+ public:
+  RingShapes(const Experiment& experiment, std::span<const Still> stills) {
+    std::vector<Shape> seen;
+    for (std::size_t s = 0; s < stills.size(); s += stills.size() / 256 + 1) {
+      for (const StillCrystal& crystal : stills[s].crystals) {
+        for (const SpotMatch& match : crystal.matches) {
+          const Vec3 point = crystal.basis * to_vec3(match.hkl);
+          if (const auto shape = measure_shape(experiment, stills[s].spots[match.spot], point)) seen.push_back(*shape);
+        }
+      }
+    }
+    std::ranges::stable_sort(seen, {}, &Shape::inverse_d);
+    const std::size_t count = std::clamp<std::size_t>(seen.size() / 60, 1, 8);
+    for (std::size_t ring = 0; ring < count; ++ring) {
+      const auto typical = [&](double Shape::* member) {
+        std::vector<double> values;
+        for (std::size_t i = seen.size() * ring / count; i < seen.size() * (ring + 1) / count; ++i) {
+          values.push_back(seen[i].*member);
+        }
+        return median_of(values, 1);
+      };
+      // Crystals differ, and a profile that is too narrow loses more than one that is too wide.
+      const auto widened = [](double variance) { return std::clamp(1.15 * variance, 0.1, 100.0); };
+      rings_.push_back(
+          {typical(&Shape::inverse_d), widened(typical(&Shape::radial)), widened(typical(&Shape::across))});
+    }
+  }
+
+  Shape at(double inverse_d) const {
+    const auto after = std::ranges::upper_bound(rings_, inverse_d, {}, &Shape::inverse_d);
+    if (after == rings_.begin()) return *after;
+    const Shape& before = after[-1];
+    if (after == rings_.end()) return before;
+    const double share = (inverse_d - before.inverse_d) / (after->inverse_d - before.inverse_d);
+    return {inverse_d, before.radial + share * (after->radial - before.radial),
+            before.across + share * (after->across - before.across)};
+  }
+
+ private:
+  std::vector<Shape> rings_;
+};
+
+void add_crystal(ReflectionBlock& block, const Experiment& experiment, const RingShapes& shapes,
+                 const StillCrystal& crystal, float z, double d_min) {
+  const Vec3 s0 = experiment.beam.s0();
+  const RockingWidth& width = crystal.scatter.width;
+  const int frame = static_cast<int>(z);
+  near_ewald_sphere(crystal.basis, s0, 1 / d_min, rocking_reach * width.at(1 / d_min), [&](Miller hkl, Vec3 point) {
+    const double inverse_d = length(point);
+    if (std::fabs(excitation_error(point, s0)) > rocking_reach * width.at(inverse_d)) return;
+    const auto at = predict_still(experiment, point);
+    if (!at) return;
+    const Shape shape = shapes.at(inverse_d);
+    const double radial = shape.radial + at->sensor_variance, x = at->across_x, y = at->across_y;
+    const Panel& panel = experiment.detector.panels[at->hit.panel];
+    block.boxes.push_back({.x = static_cast<float>(at->hit.pixel.x),
+                           .y = static_cast<float>(at->hit.pixel.y),
+                           .z = z,
+                           .sigma_z = sigma_z,
+                           .xx = static_cast<float>(x * x * shape.across + y * y * radial),
+                           .xy = static_cast<float>(x * y * (shape.across - radial)),
+                           .yy = static_cast<float>(y * y * shape.across + x * x * radial),
+                           .first_frame = frame,
+                           .last_frame = frame,
+                           .panel = {panel.first_column, panel.first_row, panel.first_column + panel.width,
+                                     panel.first_row + panel.height}});
+    const double recorded = experiment.beam.polarisation_factor(at->ray) *
+                            experiment.detector.sensor.efficiency(dot(at->ray, panel.normal()));
+    block.reflections.push_back({hkl, static_cast<float>(1 / std::max(recorded, 0.01)), static_cast<float>(inverse_d)});
+  });
+}
+
+float z_of(std::size_t still, std::size_t crystal) {
+  return static_cast<float>(still) + static_cast<float>(crystal + 1) / crystal_places;
+}
+
+}  // namespace
+
+ReflectionPlan plan_stills(const Experiment& experiment, std::span<const Still> stills, double d_min) {
+  const RingShapes shapes(experiment, stills);
+  ReflectionPlan plan((stills.size() + stills_in_block - 1) / stills_in_block);
+  parallel_blocks(stills.size(), stills_in_block, [&](std::size_t begin, std::size_t end) {
+    ReflectionBlock& block = plan[begin / stills_in_block];
+    for (std::size_t s = begin; s < end; ++s) {
+      for (std::size_t c = 0; c < stills[s].crystals.size(); ++c) {
+        add_crystal(block, experiment, shapes, stills[s].crystals[c], z_of(s, c), d_min);
+      }
+    }
+    block.sums.resize(block.boxes.size());
+    block.last_frame = static_cast<int>(end) - 1;
+  });
+  return plan;
+}
+
+void collect_shots(std::span<const Still> stills, std::span<const Observation> observations, std::vector<Shot>& shots,
+                   std::vector<Partial>& partials) {
+  partials.reserve(partials.size() + observations.size());
+  auto next = observations.begin();
+  for (std::size_t s = 0; s < stills.size(); ++s) {
+    for (std::size_t c = 0; c < stills[s].crystals.size(); ++c) {
+      const StillCrystal& crystal = stills[s].crystals[c];
+      Shot shot{
+          .basis = crystal.basis, .width = crystal.scatter.width, .frame = stills[s].frame, .first = partials.size()};
+      for (; next != observations.end() && next->z == z_of(s, c); ++next, ++shot.count) {
+        const auto index = [&](int i) { return static_cast<std::int16_t>(next->hkl[i]); };
+        partials.push_back({index(0), index(1), index(2), next->flags, next->intensity, next->background_variance,
+                            next->variance_per_intensity, next->x, next->y, next->correction, next->background});
+      }
+      shots.push_back(shot);
+    }
+  }
+}
+
+}  // namespace friedel

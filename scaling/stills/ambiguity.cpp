@@ -1,0 +1,187 @@
+#include "scaling/stills/ambiguity.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/errors.h"
+#include "common/parallel.h"
+
+namespace friedel::scaling {
+
+using symmetry::Rotations;
+
+IndexGrouping::IndexGrouping(const Cell& cell, double reach) {
+  constexpr double most_indices = 1e9;
+  const Vec3 largest = reach * Vec3{cell.a, cell.b, cell.c} + Vec3{1, 1, 1};
+  if (!(8 * largest.x * largest.y * largest.z < most_indices)) {
+    throw UsageError(
+        fmt::format("this cell has too many reflections to {:.2f} Å for stills to be merged; give a "
+                    "larger --d-min",
+                    1 / reach));
+  }
+  for (int i = 0; i < 3; ++i) largest_[i] = static_cast<int>(largest[i]);
+  codes_.assign(place(largest_) + 1, -1);
+}
+
+IndexGrouping::IndexGrouping(const Cell& cell, double reach, const Rotations& group) : IndexGrouping(cell, reach) {
+  const std::vector<Setting> rotations(group.begin(), group.end());
+  const Mat3 basis = cell.reciprocal_basis();
+  for (int h = 0; h <= largest_[0]; ++h) {
+    for (int k = -largest_[1]; k <= largest_[1]; ++k) {
+      for (int l = -largest_[2]; l <= largest_[2]; ++l) {
+        const Miller hkl{h, k, l};
+        if (code(hkl) >= 0 || length(basis * to_vec3(hkl)) > reach) continue;
+        const int plus = 2 * static_cast<int>(indices.size());
+        indices.push_back(hkl);
+        for (const Setting& rotation : rotations) set(rotation({-h, -k, -l}), plus + 1);
+        for (const Setting& rotation : rotations) set(rotation(hkl), plus);
+      }
+    }
+  }
+}
+
+namespace {
+
+/// One in four points of each crystal can be kept out of the alignment, to test it.
+bool is_held_out(std::size_t point) { return point % 4 == 3; }
+
+class Aligner {
+ public:
+  Aligner(std::span<const ShotPoints> shots, const Cell& cell, double reach, const Rotations& lattice,
+          const Rotations& group)
+      : shots_(shots),
+        grouping_(cell, reach, group),
+        result_{group, symmetry::coset_representatives(lattice, group), std::vector(shots.size(), -1)},
+        settings_(result_.settings.begin(), result_.settings.end()) {}
+
+  void align(bool hold_out) {
+    constexpr int most_passes = 12;
+    hold_out_ = hold_out;
+    sums_.assign(grouping_.indices.size(), {});
+    for (std::size_t s = 0; s < shots_.size(); ++s) add(s, 1);
+    for (int pass = 0; pass < most_passes; ++pass) {
+      std::size_t changes = 0;
+      for (std::size_t s = 0; s < shots_.size(); ++s) {
+        add(s, -1);
+        const int best = best_setting(s);
+        changes += std::exchange(result_.chosen[s], best) != best ? 1 : 0;
+        add(s, 1);
+      }
+      if (changes <= shots_.size() / 200) break;
+    }
+  }
+
+  struct Test {
+    double correlation = 0, significance = 0;
+  };
+  Test test() {
+    double product = 0, own = 0, others = 0, count = 0;
+    for (std::size_t s = 0; s < shots_.size(); ++s) {
+      add(s, -1);
+      for (std::size_t i = 0; i < shots_[s].size(); ++i) {
+        if (!is_held_out(i)) continue;
+        const ShotPoint& point = shots_[s][i];
+        const double mean = mean_at(settings_[result_.chosen[s]](point.hkl));
+        product += point.weight * point.value * mean;
+        own += point.weight * point.value * point.value;
+        others += point.weight * mean * mean;
+        count += 1;
+      }
+      add(s, 1);
+    }
+    const double correlation = own * others > 1e-9 ? product / std::sqrt(own * others) : 0;
+    return {correlation, correlation * std::sqrt(count)};
+  }
+
+  const Alignment& result() const { return result_; }
+
+ private:
+  struct Sums {
+    double weight = 0, weighted = 0;
+  };
+
+  double mean_at(const Miller& hkl) const {
+    constexpr double prior_weight = 4;  // One over the variance of the values
+    const int code = grouping_.code(hkl);
+    return code < 0 ? 0 : sums_[code / 2].weighted / (sums_[code / 2].weight + prior_weight);
+  }
+
+  void add(std::size_t shot, double sign) {
+    if (result_.chosen[shot] < 0) return;
+    for (std::size_t i = 0; i < shots_[shot].size(); ++i) {
+      const ShotPoint& point = shots_[shot][i];
+      const int code = grouping_.code(settings_[result_.chosen[shot]](point.hkl));
+      if (code < 0 || (hold_out_ && is_held_out(i))) continue;
+      sums_[code / 2].weight += sign * point.weight;
+      sums_[code / 2].weighted += sign * point.weight * point.value;
+    }
+  }
+
+  int best_setting(std::size_t shot) const {
+    int best = 0;
+    double highest = -math::infinity;
+    for (int option = 0; option < std::ssize(settings_) && settings_.size() > 1; ++option) {
+      double gain = 0;
+      for (std::size_t i = 0; i < shots_[shot].size(); ++i) {
+        if (hold_out_ && is_held_out(i)) continue;
+        const ShotPoint& point = shots_[shot][i];
+        const double mean = mean_at(settings_[option](point.hkl));
+        gain += point.weight * mean * (point.value - mean / 2);
+      }
+      if (gain > highest) std::tie(highest, best) = std::pair(gain, option);
+    }
+    return best;
+  }
+
+  std::span<const ShotPoints> shots_;
+  IndexGrouping grouping_;
+  Alignment result_;
+  std::vector<Setting> settings_;
+  std::vector<Sums> sums_;
+  bool hold_out_ = false;
+};
+
+/// Groups that a rotation of the lattice turns into each other give the same result on other axes.
+std::vector<Rotations> distinct_groups(const Rotations& lattice, const std::vector<Rotations>& candidates) {
+  std::vector<Rotations> distinct;
+  for (const Rotations& group : candidates) {
+    const auto is_like = [&](const Rotations& other) {
+      return other.size() == group.size() && std::ranges::any_of(lattice, [&](const Mat3& turn) {
+               return std::ranges::is_permutation(symmetry::on_axes(turn, group), other);
+             });
+    };
+    if (std::ranges::none_of(distinct, is_like)) distinct.push_back(group);
+  }
+  return distinct;
+}
+
+}  // namespace
+
+Alignment resolve_ambiguity(std::span<const ShotPoints> shots, const Cell& cell, const Rotations& lattice,
+                            const std::vector<Rotations>& candidates) {
+  const Mat3 basis = cell.reciprocal_basis();
+  double reach = 0;
+  for (const ShotPoints& points : shots) {
+    for (const ShotPoint& point : points) reach = std::max(reach, 1.001 * length(basis * to_vec3(point.hkl)));
+  }
+  const std::vector<Rotations> groups = distinct_groups(lattice, candidates);
+  std::vector<Aligner::Test> tests(groups.size());
+  parallel_for(groups.size() > 1 ? groups.size() : 0, [&](std::size_t i) {
+    Aligner aligner(shots, cell, reach, lattice, groups[i]);
+    aligner.align(true);
+    tests[i] = aligner.test();
+  });
+  const Aligner::Test best = std::ranges::max(tests, {}, &Aligner::Test::correlation);
+  const double enough = best.correlation * (0.98 - 1 / std::max(best.significance, 1.0));
+  const auto merit = [&](std::size_t i) {
+    return std::tuple(best.significance < 4 || tests[i].correlation >= enough, groups[i].size(), tests[i].correlation);
+  };
+  std::size_t choice = 0;
+  for (std::size_t i = 1; i < groups.size(); ++i) choice = merit(i) > merit(choice) ? i : choice;
+  Aligner aligner(shots, cell, reach, lattice, groups[choice]);
+  aligner.align(false);
+  return aligner.result();
+}
+
+}  // namespace friedel::scaling

@@ -1,0 +1,173 @@
+#include "common/math/small_fit.h"
+#include "common/parallel.h"
+#include "scaling/stills/still_scaler.h"
+
+namespace friedel::scaling {
+namespace {
+
+using namespace shot_parameter;
+
+constexpr int cycles = 7, steps_in_cycle = 2;
+constexpr double degrees_of_freedom = 5;
+
+ShotParameters prior_sigmas(const Shot& shot) {
+  return {2, 10, 0.4 * shot.width.angle, 0.4 * shot.width.angle, 1.5e-3, 0.3, 0.3, 0.3};
+}
+
+}  // namespace
+
+/// A partial, and what the other shots say about its reflection.
+struct StillScaler::Target {
+  const Partial* partial;
+  Response response;
+  int own_reflection = -1;
+  Sums own;  ///< What it added to that reflection
+  Estimate others;
+
+  double residual() const { return partial->intensity - response.factor * others.value; }
+  double model_variance(double error) const {
+    return math::square(error * response.flank() * response.factor) * (math::square(others.value) + others.variance);
+  }
+  double variance(double error) const {
+    return partial->variance(response.factor * others.value) + model_variance(error) +
+           math::square(response.factor) * others.variance + 1e-9;
+  }
+  /// The negative logarithm of the likelihood, by Student's distribution.
+  double cost(double error) const {
+    const double spread = variance(error), tail = 1 + math::square(residual()) / (degrees_of_freedom * spread);
+    return 0.5 * math::log(spread * math::square(tail * tail * tail));
+  }
+};
+
+struct StillScaler::Outcome {
+  ShotState state;
+  /// For each parameter: how far it left its prior, and the share of that freedom which the data have.
+  ShotParameters departure{}, determined{};
+  /// Of the partials whose variance is mostly the model's: their number, and their squared deviations up to 4.
+  double strong = 0, deviations = 0;
+};
+
+std::vector<StillScaler::Target> StillScaler::targets_of(std::size_t shot) const {
+  const ShotState& state = states_[shot];
+  const PartialityModel model = model_of(shot, state.parameters);
+  std::vector<Target> targets;
+  targets.reserve(data_.shots[shot].count);
+  for (const Partial& partial : data_.of(data_.shots[shot])) {
+    Target target{&partial, model(partial.hkl())};
+    // Those that are lost in the noise would only cost time.
+    const double typical = mean_intensity(target.response) * target.response.factor * target.response.flank();
+    if (partial.flags != 0 || typical * typical < 0.05 * partial.background_variance) continue;
+    if (const auto own = state.merged ? scaled(partial, target.response, state.setting) : std::nullopt) {
+      target.own_reflection = grouping_->code(own->hkl) / 2;
+      target.own = {own->weight, own->weight * own->intensity};
+    }
+    targets.push_back(target);
+  }
+  return targets;
+}
+
+// A negative setting leaves only what resolution says.
+void StillScaler::aim(std::span<Target> targets, int setting) const {
+  for (Target& target : targets) {
+    const int code = setting < 0 ? -1 : grouping_->code(settings_[setting](target.partial->hkl()));
+    Sums sums = code < 0 ? Sums{} : sums_[code / 2];
+    if (code >= 0 && code / 2 == target.own_reflection) {
+      const bool alone = sums.weight < 1.0001 * target.own.weight;
+      sums = alone ? Sums{} : Sums{sums.weight - target.own.weight, sums.weighted - target.own.weighted};
+    }
+    target.others = estimate(sums, mean_intensity(target.response));
+  }
+}
+
+StillScaler::Outcome StillScaler::refine_shot(std::size_t shot, bool judge) const {
+  Outcome outcome{states_[shot]};
+  ShotState& state = outcome.state;
+  std::vector<Target> targets = targets_of(shot);
+  const auto cost_in = [&](int setting) {
+    aim(targets, setting);
+    double cost = 0;
+    for (const Target& target : targets) cost += target.cost(std::max(error_, 0.2));
+    return cost;
+  };
+  double least = math::infinity;
+  for (int setting = 0; setting < std::ssize(settings_) && (judge || settings_.size() > 1); ++setting) {
+    if (const double cost = cost_in(setting); cost < least) std::tie(least, state.setting) = std::pair(cost, setting);
+  }
+  state.merged = !judge || least < cost_in(-1) + 5 + 0.05 * static_cast<double>(targets.size());
+  aim(targets, state.setting);
+
+  const ShotParameters first = first_parameters(data_.shots[shot]), sigmas = prior_sigmas(data_.shots[shot]);
+  for (int step = 1; step <= steps_in_cycle; ++step) {
+    const PartialityModel model = model_of(shot, state.parameters);
+    SmallFit<count> fit;
+    outcome.strong = outcome.deviations = 0;
+    for (Target& target : targets) {
+      ShotParameters gradient;
+      target.response = model(target.partial->hkl(), &gradient);
+      for (double& part : gradient) part *= target.response.factor * target.others.value;
+      const double variance = target.variance(error_), deviation = math::square(target.residual()) / variance;
+      fit.add(gradient, target.residual(), (degrees_of_freedom + 1) / ((degrees_of_freedom + deviation) * variance));
+      if (target.model_variance(error_) < 0.5 * variance || target.response.offset_squared > 4) continue;
+      outcome.strong += 1;
+      outcome.deviations += std::min(deviation, 4.0);
+    }
+    for (int p = 0; p < count; ++p) fit.restrain(p, first[p] + common_[p] - state.parameters[p], sigmas[p]);
+    const auto shifts = fit.solve();
+    if (!shifts) break;
+    double excess = 1;
+    for (int p = 0; p < count; ++p)
+      excess = std::max(excess, std::fabs((*shifts)[p]) / (p == log_scale ? 1 : sigmas[p]));
+    for (int p = 0; p < count; ++p) state.parameters[p] += (*shifts)[p] / excess;
+    const auto covariance = step == steps_in_cycle ? invert_symmetric(fit.corner(count)) : std::nullopt;
+    for (int p = 0; covariance && p < count; ++p) {
+      outcome.departure[p] = state.parameters[p] - first[p] - common_[p];
+      outcome.determined[p] = 1 - (*covariance)(p, p) / math::square(sigmas[p]);
+    }
+  }
+  return outcome;
+}
+
+void StillScaler::adopt(std::span<const Outcome> outcomes) {
+  constexpr double normal_deviations = 0.92;  // The mean of min(z², 4)
+  ShotParameters departure{}, determined{};
+  double strong = 0, deviations = 0;
+  for (std::size_t s = 0; s < outcomes.size(); ++s) {
+    states_[s] = outcomes[s].state;
+    if (!states_[s].merged) continue;
+    for (int p = 0; p < count; ++p)
+      departure[p] += outcomes[s].departure[p], determined[p] += outcomes[s].determined[p];
+    strong += outcomes[s].strong;
+    deviations += outcomes[s].deviations;
+  }
+  // The priors follow the population. That of B stays, since the mean intensities could drift with it for ever.
+  for (const int p : {log_scale, log_domain, log_mosaic, log_bandwidth}) {
+    common_[p] += std::clamp(departure[p] / (determined[p] + 3), -0.3, 0.3);
+  }
+  if (strong < 50) return;
+  error_ = std::clamp(error_ * math::pow(std::max(deviations / strong, 0.1) / normal_deviations, 0.7), 0.02, 1.0);
+  error_refined_ = true;
+}
+
+void StillScaler::post_refine(const Alignment& alignment, std::span<const std::size_t> aligned) {
+  settings_ = {alignment.settings.begin(), alignment.settings.end()};
+  grouping_.emplace(cell_, reach_, alignment.group);
+  expected_.assign(grouping_->indices.size(), {});
+  for (ShotState& state : states_) state.merged = false;
+  for (std::size_t i = 0; i < aligned.size(); ++i)
+    states_[aligned[i]] = {states_[aligned[i]].parameters, alignment.chosen[i], true};
+  merge();
+  std::vector<Outcome> outcomes(states_.size());
+  for (int cycle = 0; cycle <= cycles; ++cycle) {
+    update_expectations();
+    merge();
+    if (cycle == cycles) break;
+    parallel_for(outcomes.size(), [&](std::size_t s) {
+      outcomes[s] = data_.shots[s].other_cell ? Outcome{states_[s]} : refine_shot(s, cycle >= cycles - 2);
+    });
+    adopt(outcomes);
+    measure_shells();
+  }
+  update_expectations();
+}
+
+}  // namespace friedel::scaling

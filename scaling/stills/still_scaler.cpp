@@ -1,0 +1,176 @@
+#include "scaling/stills/still_scaler.h"
+
+#include <algorithm>
+
+#include "common/model/unmerged_data.h"
+#include "common/parallel.h"
+#include "scaling/symmetry/sample.h"
+#include "scaling/tally.h"
+
+namespace friedel::scaling {
+namespace {
+
+constexpr int shell_count = 60;
+/// Beyond two widths from the sphere, less than a seventh of the peak is recorded, and the model is least sure.
+constexpr double merged_offset_squared = 4;
+/// Squared deviations from which a partial loses weight, and from which it is rejected.
+constexpr double suspect = 9, rejected = 49;
+/// The shells' means come from about this many shots.
+constexpr std::size_t surveyed_shots = 2048;
+
+}  // namespace
+
+StillScaler::StillScaler(const StillData& data, const Cell& cell)
+    : data_(data), cell_(cell), states_(data.shots.size()) {
+  const Mat3 basis = cell.reciprocal_basis();
+  std::vector<double> reaches(states_.size());
+  parallel_for(states_.size(), [&](std::size_t s) {
+    const Shot& shot = data.shots[s];
+    states_[s] = {first_parameters(shot), 0, !shot.other_cell};
+    for (const Partial& partial : data.of(shot))
+      reaches[s] = std::max(reaches[s], length(basis * to_vec3(partial.hkl())));
+  });
+  reach_ = 1.001 * std::ranges::max(reaches);
+  for (int round = 0; round < 2; ++round) {
+    measure_shells();
+    parallel_for(states_.size(), [&](std::size_t s) { scale_roughly(s); });
+  }
+  measure_shells();
+}
+
+PartialityModel StillScaler::model_of(std::size_t shot, const ShotParameters& parameters) const {
+  return {data_.shots[shot], data_.sweeps[data_.shots[shot].sweep].beam, parameters};
+}
+
+int StillScaler::shell_of(double inverse_d_squared) const {
+  return std::min(static_cast<int>(std::sqrt(inverse_d_squared) / reach_ * shell_count), shell_count - 1);
+}
+
+void StillScaler::measure_shells() {
+  enum Column { recorded, factors, variance, count, columns };
+  const std::size_t stride = states_.size() / surveyed_shots + 1;
+  const auto parts = map_blocks(states_.size(), 32 * stride, [&](std::size_t begin, std::size_t end) {
+    Tally<columns> part(shell_count);
+    for (std::size_t s = begin; s < end; ++s) {
+      if (!states_[s].merged || (s % stride != 0 && s > 32)) continue;
+      const PartialityModel model = model_of(s, states_[s].parameters);
+      for (const Partial& partial : data_.of(data_.shots[s])) {
+        const Response response = model(partial.hkl());
+        if (response.offset_squared > merged_offset_squared) continue;
+        add_row(part[shell_of(response.inverse_d_squared)],
+                {partial.intensity, response.factor, partial.variance(partial.intensity), 1});
+      }
+    }
+    return part;
+  });
+  shell_means_.assign(shell_count, 1);
+  for (int shell = 0; shell < shell_count; ++shell) {
+    std::array<double, columns> sums{};
+    for (int apart = 0; apart < shell_count && sums[count] < 40; ++apart) {
+      for (const Tally<columns>& part : parts) {
+        if (shell + apart < shell_count) add_row(sums, part[shell + apart]);
+        if (apart > 0 && apart <= shell) add_row(sums, part[shell - apart]);
+      }
+    }
+    // A shell without signal gets what noise could hide.
+    if (sums[count] > 0) shell_means_[shell] = std::max(sums[recorded], std::sqrt(sums[variance]) + 1) / sums[factors];
+  }
+}
+
+void StillScaler::scale_roughly(std::size_t shot) {
+  const PartialityModel model = model_of(shot, states_[shot].parameters);
+  double recorded = 1, expected = 1;
+  for (const Partial& partial : data_.of(data_.shots[shot])) {
+    const Response response = model(partial.hkl());
+    const double mean = mean_intensity(response) * response.factor;
+    const double weight = mean / (partial.variance(mean) + math::square(mean * response.flank()) + 1e-9);
+    recorded += std::min(weight * partial.intensity, 30.0);
+    expected += weight * mean;
+  }
+  states_[shot].parameters[shot_parameter::log_scale] += math::log(std::max(recorded / expected, 0.05));
+}
+
+ShotPoints StillScaler::normalised(std::size_t shot) const {
+  constexpr std::size_t most_points = 200;
+  const PartialityModel model = model_of(shot, states_[shot].parameters);
+  ShotPoints points;
+  for (const Partial& partial : data_.of(data_.shots[shot])) {
+    const Response response = model(partial.hkl());
+    const double mean = mean_intensity(response) * response.factor;
+    const double noise = partial.variance(mean) / (mean * mean) + math::square(0.4 * response.flank());
+    if (noise > 1.5 || partial.flags != 0) continue;
+    // Compression about halves the differences.
+    points.push_back(
+        {partial.hkl(), symmetry::compressed({}, partial.intensity / mean, 0, 0).value, static_cast<float>(4 / noise)});
+  }
+  std::ranges::stable_sort(points, std::greater{}, &ShotPoint::weight);
+  points.resize(std::min(points.size(), most_points));
+  double weight = 0, weighted = 0;
+  for (const ShotPoint& point : points) weight += point.weight, weighted += point.weight * point.value;
+  for (ShotPoint& point : points) point.value -= static_cast<float>(weighted / weight);
+  return points;
+}
+
+// Weights come from the expected intensity: a partial's own counts would favour those that fell low.
+std::optional<ScaledPartial> StillScaler::scaled(const Partial& partial, const Response& response, int setting) const {
+  const Miller hkl = settings_[setting](partial.hkl());
+  const int code = grouping_->code(hkl);
+  if (code < 0 || response.offset_squared > merged_offset_squared) return std::nullopt;
+  Estimate expected = expected_[code / 2];
+  if (!(expected.variance > 0)) expected = {mean_intensity(response), math::square(mean_intensity(response))};
+  const double intensity = partial.intensity / response.factor;
+  const double variance = partial.variance(expected.value * response.factor) / math::square(response.factor) +
+                          math::square(error_ * response.flank()) * (math::square(expected.value) + expected.variance);
+  if (!(variance > 0)) return std::nullopt;
+  const double deviation = math::square(intensity - expected.value) / (variance + expected.variance);
+  return ScaledPartial{
+      &partial, hkl, intensity, std::min(1.0, suspect / deviation) / variance, response.factor, deviation > rejected};
+}
+
+void StillScaler::for_each_shot(const std::function<void(std::size_t, std::span<const ScaledPartial>)>& visit) const {
+  std::vector<std::vector<ScaledPartial>> batch(256);
+  for (std::size_t first = 0; first < states_.size(); first += batch.size()) {
+    const std::size_t count = std::min(batch.size(), states_.size() - first);
+    parallel_for(count, [&](std::size_t i) {
+      const ShotState& state = states_[first + i];
+      batch[i].clear();
+      if (!state.merged) return;
+      const PartialityModel model = model_of(first + i, state.parameters);
+      for (const Partial& partial : data_.of(data_.shots[first + i])) {
+        if (const auto one = scaled(partial, model(partial.hkl()), state.setting)) batch[i].push_back(*one);
+      }
+    });
+    for (std::size_t i = 0; i < count; ++i) {
+      if (states_[first + i].merged) visit(first + i, batch[i]);
+    }
+  }
+}
+
+void StillScaler::merge() {
+  sums_.assign(grouping_->indices.size(), {});
+  for_each_shot([&](std::size_t, std::span<const ScaledPartial> partials) {
+    for (const ScaledPartial& one : partials) {
+      Sums& sums = sums_[grouping_->code(one.hkl) / 2];
+      sums.weight += one.weight;
+      sums.weighted += one.weight * one.intensity;
+    }
+  });
+}
+
+void StillScaler::update_expectations() {
+  const Mat3 basis = cell_.reciprocal_basis();
+  for_each_item(sums_.size(), [&](std::size_t r) {
+    const Vec3 point = basis * to_vec3(grouping_->indices[r]);
+    expected_[r] = estimate(sums_[r], shell_means_[shell_of(dot(point, point))]);
+  });
+}
+
+// The prior is a Gaussian with the mean and the variance of Wilson's distribution, widened for a strong reflection.
+StillScaler::Estimate StillScaler::estimate(Sums sums, double shell_mean) {
+  const double measured = sums.weight > 0 ? sums.weighted / sums.weight : 0;
+  const double prior = 1 / (shell_mean * std::max(shell_mean, measured));
+  const double variance = 1 / (sums.weight + prior);
+  return {std::max(0.0, variance * (sums.weighted + prior * shell_mean)), variance};
+}
+
+}  // namespace friedel::scaling

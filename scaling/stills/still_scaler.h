@@ -1,0 +1,93 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "scaling/stills/ambiguity.h"
+#include "scaling/stills/partiality.h"
+
+namespace friedel::scaling {
+
+struct ShotState {
+  ShotParameters parameters{};
+  int setting = 0;
+  bool merged = false;
+};
+
+/// A partial as an estimate of its reflection's whole intensity.
+struct ScaledPartial {
+  const Partial* partial;
+  Miller hkl;  ///< In the setting that all shots share
+  double intensity, weight, factor;
+  bool outlier;
+};
+
+/// Scales shots against the mean of all. It holds a few numbers for each shot and each unique reflection, and reads
+/// the partials in order, once or twice in a cycle.
+class StillScaler {
+ public:
+  static constexpr double assumed_error = 0.3;
+
+  /// Puts the shots on a rough common scale. `cell` has the symmetry of the lattice.
+  StillScaler(const StillData& data, const Cell& cell);
+
+  /// The better observations of a shot, for resolve_ambiguity.
+  ShotPoints normalised(std::size_t shot) const;
+  /// Starts from the `aligned` shots. In each cycle, every shot chooses its setting and refines its parameters
+  /// against the mean of the others, and is left out if it is no more like them than a random crystal.
+  void post_refine(const Alignment& alignment, std::span<const std::size_t> aligned);
+
+  /// Calls `visit` for each merged shot in order, with those of its partials that are near enough to the sphere.
+  void for_each_shot(const std::function<void(std::size_t, std::span<const ScaledPartial>)>& visit) const;
+
+  const std::vector<ShotState>& states() const { return states_; }
+  const Cell& cell() const { return cell_; }
+  /// The largest 1/d, with a margin.
+  double reach() const { return reach_; }
+  /// Of the partiality model at a reflection's peak; empty if too few observations are repeated to tell.
+  std::optional<double> relative_error() const { return error_refined_ ? std::optional(error_) : std::nullopt; }
+
+ private:
+  struct Estimate {
+    double value = 0, variance = 0;
+  };
+  struct Sums {
+    double weight = 0, weighted = 0;
+  };
+  struct Target;
+  struct Outcome;
+
+  static Estimate estimate(Sums sums, double shell_mean);
+  PartialityModel model_of(std::size_t shot, const ShotParameters& parameters) const;
+  int shell_of(double inverse_d_squared) const;
+  double mean_intensity(const Response& response) const { return shell_means_[shell_of(response.inverse_d_squared)]; }
+  void measure_shells();
+  void scale_roughly(std::size_t shot);
+  std::optional<ScaledPartial> scaled(const Partial& partial, const Response& response, int setting) const;
+  void merge();
+  void update_expectations();
+
+  std::vector<Target> targets_of(std::size_t shot) const;
+  void aim(std::span<Target> targets, int setting) const;
+  Outcome refine_shot(std::size_t shot, bool judge) const;
+  void adopt(std::span<const Outcome> outcomes);
+
+  const StillData& data_;
+  Cell cell_;
+  double reach_ = 0;
+  std::vector<ShotState> states_;
+  std::vector<double> shell_means_;
+  /// Where the priors lie, against what each shot's spots suggested.
+  ShotParameters common_{};
+  double error_ = assumed_error;
+  bool error_refined_ = false;
+
+  std::vector<Setting> settings_;
+  std::optional<IndexGrouping> grouping_;
+  std::vector<Estimate> expected_;  ///< What the weights of `sums_` were computed from; no variance if unknown
+  std::vector<Sums> sums_;
+};
+
+}  // namespace friedel::scaling

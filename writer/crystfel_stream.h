@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "scaling/stills/reduce_stills.h"
+#include "writer/file_content.h"
+
+namespace friedel {
+
+struct ImageName {
+  std::string file;
+  std::optional<int> event;  ///< From 0, where the file holds many frames
+};
+
+/// A CrystFEL stream of format 2.3, with a chunk for each indexed frame. Intensities are photons, with no correction,
+/// and indices those of the result. The geometry is the first series'.
+void crystfel_stream(const StillData& data, const StillsReduction& reduced,
+                     const std::function<ImageName(int sweep, int frame)>& name_of, const TextSink& sink);
+
+}  // namespace friedel
