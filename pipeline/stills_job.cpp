@@ -38,7 +38,7 @@ class StillsRun {
                   true, options_.overrides.distance.has_value()},
         ranges_(split_into_parts(data_set, options.frames_in_part)),
         context_{resources, options_.progress, clock, warnings_},
-        indexer_(resources.backend(), warnings_),
+        indexer_(resources.backend("indexing", warnings_), warnings_),
         file_(std::make_shared<PartialFile>(options.scratch_folder)),
         totals_(data_set.sweeps.size()),
         data_(result.data),

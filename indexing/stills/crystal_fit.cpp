@@ -6,8 +6,9 @@
 namespace friedel::indexing {
 namespace {
 
-// A search tries about e^20 orientations, and the fit of nine parameters gains as much again by chance.
-constexpr double least_evidence = 40;
+// A search tries about e^20 orientations, and the fit of nine parameters gains some more by chance. The spots of
+// another lattice are not at random either: a wrong cell, blurred enough, gains about 1 from each, a true one 3 to 9.
+constexpr double least_evidence = 30, least_evidence_per_match = 1.4;
 constexpr std::size_t fewest_matches = 10;
 constexpr double least_share = 0.12, largest_strain = 0.04;
 
@@ -74,7 +75,8 @@ bool match_points(std::span<const StillPoint> points, double share, StillCrystal
     crystal.squared_px +=
         math::square(error.offset.x / point.radial_pixel) + math::square(error.offset.y / point.across_pixel);
   }
-  return crystal.evidence > least_evidence && crystal.matches.size() >= fewest_matches && share > least_share &&
+  const double needed = least_evidence + least_evidence_per_match * static_cast<double>(crystal.matches.size());
+  return crystal.evidence > needed && crystal.matches.size() >= fewest_matches && share > least_share &&
          spans_space(crystal.matches);
 }
 

@@ -106,11 +106,8 @@ void step_shared(std::span<const Still> stills, bool keep_distance, Experiment& 
       for (int j = 0; j <= i; ++j) total.matrix[i][j] += part.matrix[i][j];
     }
   }
-  // A few crystals cannot tell the distance and the tilt from their own strains.
-  const bool few = std::ranges::count_if(stills, [](const Still& still) { return !still.crystals.empty(); }) < 8;
   for (int i = 0; i < shared_parameters; ++i) {
-    const bool fixed = (i == 2 && keep_distance) || (few && i >= 2 && i < detector_parameters);
-    total.restrain(i, 0, fixed ? 1e-8 : i < detector_parameters ? 0.003 : 0.03);
+    total.restrain(i, 0, i == 2 && keep_distance ? 1e-8 : i < detector_parameters ? 0.003 : 0.03);
   }
   if (const auto shifts = total.solve()) {
     experiment = moved(experiment, shifts->data());
