@@ -18,7 +18,8 @@ namespace friedel {
 // The sanitizer cannot see how a prebuilt TBB orders its threads. So TBB gets none, and loops get plain ones.
 namespace {
 
-const tbb::global_control no_workers(tbb::global_control::max_allowed_parallelism, 1);
+// Never destroyed, as that would start them while the program exits.
+const auto* const no_workers = new tbb::global_control(tbb::global_control::max_allowed_parallelism, 1);
 std::atomic<int> thread_limit = 4;
 
 template <class Body>

@@ -45,7 +45,7 @@ class GpuFrameDecoder final : public FrameDecoder {
   FrameBatch decode(int first_frame, int count) override {
     collect_verdicts();
     const std::size_t stride = FrameBatch::stride_for(input_.pixel_count());
-    codes_.resize(stride * count);
+    if (codes_.size() < stride * count) codes_.resize_and_zero(stride * count);  // Vector loads read the padding
     if (input_.rules.has_large_counts) large_counts_.resize(stride * count);
     verdicts_.resize_and_zero(count);
     std::vector<DecodeJob> jobs;
