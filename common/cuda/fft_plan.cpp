@@ -1,10 +1,12 @@
 #include "common/cuda/fft_plan.h"
 
+#include <cuda_runtime_api.h>
 #include <cufft.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <mutex>
+#include <thread>
 
 #include "common/cuda/device.h"
 #include "common/cuda/fault_seam.h"
@@ -66,6 +68,8 @@ class PlanPool {
       check_fft(cufftMakePlanMany(plan.handle, static_cast<int>(shape.size()), shape.data(), nullptr, 1, 0, nullptr, 1,
                                   0, type, recipe.batch, &plan.work_bytes),
                 "plan an FFT");
+      // cuFFT may set a plan up on the legacy stream, which ours do not wait for.
+      while (cudaStreamQuery(cudaStreamLegacy) == cudaErrorNotReady) std::this_thread::yield();
     } catch (...) {
       cufftDestroy(plan.handle);
       throw;

@@ -135,7 +135,8 @@ TEST_CASE("A run that fails says why, with its status, and leaves earlier result
 
 TEST_CASE("merge finds the space group of the measured L-cysteine") {
   const TemporaryFolder folder;
-  REQUIRE(run_friedel({"merge", shared_or_skip("real/l-cysteine-unmerged.mtz.gz"), "-o", folder / "x"}).status == 0);
+  const std::string input = shared_or_skip("real/l-cysteine-unmerged.mtz.gz");
+  REQUIRE(run_friedel({"merge", input, "-o", folder / "x"}).status == 0);
   const json result = json::parse(read_text(folder / "x.json"));
   CHECK(result["space_group"] == "P 21 21 21");
   CHECK(result["statistics"]["overall"]["r_meas"] <= 0.035);

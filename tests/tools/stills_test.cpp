@@ -185,8 +185,8 @@ TEST_CASE("A vanishing step means stills, and stills do not mix with sweeps") {
 
 TEST_CASE("The thaumatin stills index without their cell") {
   const TemporaryFolder folder;
-  REQUIRE(run_friedel({"process", shared_or_skip("real/thaumatin-stills"), "-o", folder / "x", "--write", "stream"})
-              .status == 0);
+  const std::string input = shared_or_skip("real/thaumatin-stills");
+  REQUIRE(run_friedel({"process", input, "-o", folder / "x", "--write", "stream"}).status == 0);
   // dials.stills_process 3.26, given the cell, indexes two of the three; the third has one spot.
   CHECK(json::parse(read_text(folder / "x.json"))["stills"]["indexed"] == 2);
   for (const auto& [frame, basis] : crystals_in(read_text(folder / "x.stream"))) {

@@ -32,15 +32,15 @@ int operations_of_job() {
   return count;
 }
 
-/// Fails about `samples` of the job's operations, one in each run.
-void check_job_survives(int samples) {
+/// Fails every `step`th of the job's operations, one in each run.
+void check_job_survives(int step, int offset) {
   gpu_or_skip();
   const std::string& expected = right_md5s();
-  const int operations = operations_of_job(), step = std::max(operations / samples, 1);
+  const int operations = operations_of_job();
   const Holdings before;
   int runs = 0, fallbacks = 0;
   // The first operation starts the GPU, and --device gpu makes its failure final.
-  for (int failing = 2; failing <= operations; failing += step, ++runs) {
+  for (int failing = 2 + offset; failing <= operations; failing += step, ++runs) {
     std::atomic<int> count = 0;
     std::string name;
     const Injection injection([&](Operation operation) {
@@ -131,11 +131,14 @@ TEST_CASE("An engine whose Nth operation fails, for every N, throws and leaves n
 }
 
 TEST_CASE("A job in which an operation fails gives the right md5s, and logs how", "[gpu][job]") {
-  check_job_survives(30);
+  check_job_survives(19, 0);
 }
 
 TEST_CASE("A job in which the Nth operation fails gives the right md5s, for every N", "[.][soak][every]") {
-  check_job_survives(1 << 30);
+  constexpr int parts = 6;  // Which can run side by side, each chosen with -c
+  for (int part = 0; part < parts; ++part) {
+    DYNAMIC_SECTION(part) { check_job_survives(parts, part); }
+  }
 }
 
 TEST_CASE("A lost context or a stall ends the job within 5 s, with status 3, under its stage", "[gpu][job]") {

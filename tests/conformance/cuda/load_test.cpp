@@ -34,11 +34,11 @@ int on_workers(const std::function<int(int)>& body) {
   return sum;
 }
 
-void check_churn(int rounds) {
+void check_churn(const std::vector<Engine>& chosen, int rounds) {
   const Backend gpu = gpu_or_skip();
   const Holdings before;
   std::vector<std::string> expected;
-  for (const Engine& engine : engines()) {
+  for (const Engine& engine : chosen) {
     for (int geometry = 0; geometry < geometries; ++geometry)
       expected.push_back(engine.make(gpu, geometry)(Size::large));
   }
@@ -46,7 +46,7 @@ void check_churn(int rounds) {
     int count = 0;
     for (int round = 0; round < rounds; ++round) {
       const std::size_t choice = (worker + round * 5) % expected.size();
-      const Run run = engines()[choice / geometries].make(Backend::gpu(0), static_cast<int>(choice % geometries));
+      const Run run = chosen[choice / geometries].make(Backend::gpu(0), static_cast<int>(choice % geometries));
       if (round % 2 == 0) run(Size::small);
       count += run(Size::large) != expected[choice] ? 1 : 0;
     }
@@ -79,9 +79,17 @@ TEST_CASE("Every engine gives the CPU's bytes, in every geometry and after growi
   }
 }
 
-TEST_CASE("32 threads that make, run and destroy engines get one thread's bytes", "[gpu][threads]") { check_churn(10); }
+TEST_CASE("32 threads that make, run and destroy engines get one thread's bytes", "[gpu][threads]") {
+  check_churn(engines(), 10);
+}
 
-TEST_CASE("32 threads get one thread's bytes in 1,000 rounds", "[.][soak][churn]") { check_churn(1000); }
+TEST_CASE("32 threads get one thread's bytes in 1,000 rounds", "[.][soak][churn]") { check_churn(engines(), 1000); }
+
+TEST_CASE("32 threads get one thread's bytes from each engine alone", "[.][soak][alone]") {
+  for (const Engine& engine : engines()) {
+    DYNAMIC_SECTION(engine.name) { check_churn({engine}, 150); }
+  }
+}
 
 TEST_CASE("32 workers on one geometry share each table, and allocate nothing once warm", "[gpu][threads]") {
   gpu_or_skip();
