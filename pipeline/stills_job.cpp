@@ -77,6 +77,11 @@ class StillsRun {
                       "shutter and the sample.",
                       name, summary_.frames, fewest_spots_in_hit));
     }
+    if (other_cell_) {
+      throw NoResultError(fmt::format(
+          "{}: the stills do not have the given cell, but the reduced cell {:.2f}. Correct --cell, or leave it out.",
+          name, fmt::join(other_cell_->parameters(), " ")));
+    }
     throw NoResultError(fmt::format(
         "{}: no lattice was found on the {} stills with spots. Check --beam-centre, --distance and --wavelength, {}.",
         name, hits, indexing_.cell ? "and the given cell, or leave it out" : "or give --cell"));
@@ -90,7 +95,8 @@ class StillsRun {
       const StillPart& own = part(i);
       hits += std::ssize(own.hits);
       context_.clock.run("calibration", [&] {
-        auto found = calibrate_stills(indexer_, own.hits, own.searched, indexing_, std::nullopt);
+        auto [found, other_cell] = calibrate_stills(indexer_, own.hits, own.searched, indexing_, std::nullopt);
+        if (other_cell) other_cell_ = other_cell;
         if (!found || (calibration_ && found->crystals <= calibration_->crystals)) return;
         calibration_ = std::move(found);
         calibrated_part_ = i;
@@ -111,7 +117,7 @@ class StillsRun {
       if (number != calibrated_part_) refine_calibration(indexer_, own.hits, indexing_, *calibration_);
       return true;
     }
-    auto found = calibrate_stills(indexer_, own.hits, own.searched, indexing_, calibration_->model);
+    auto found = calibrate_stills(indexer_, own.hits, own.searched, indexing_, calibration_->model).calibration;
     if (!found) return false;
     calibration_ = std::move(found);
     calibrated_part_ = number;
@@ -225,6 +231,7 @@ class StillsRun {
   std::optional<StillPart> part_;
   std::size_t part_number_ = 0, calibrated_part_ = 0;
   std::optional<Calibration> calibration_;
+  std::optional<Cell> other_cell_;
   std::string spot_digest_, crystal_digest_, partial_digest_;
 };
 

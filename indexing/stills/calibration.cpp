@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "common/parallel.h"
 #include "indexing/given_cell.h"
@@ -33,6 +34,14 @@ std::vector<Still> promising(std::span<const Still> hits) {
   return evenly_spread(stills, trial_stills);
 }
 
+/// A wrong beam centre moves the lattice off the origin, which the FFT search does not mind.
+std::optional<StillCrystal> fit_found_basis(std::vector<StillPoint> points, const Basis& basis) {
+  const StillModel model{.axes = basis.axes, .cell_spread = 0.02};
+  if (auto crystal = fit_crystal(points, basis.axes, model)) return crystal;
+  for (StillPoint& point : points) point.position -= inverse(basis.axes) * basis.offset;
+  return fit_crystal(points, basis.axes, model);
+}
+
 /// The reduced cells that the FFT search finds on single stills, by clusters.
 std::vector<Mat3> discover_cells(StillIndexer& indexer, std::span<const Still> stills, const Experiment& experiment) {
   constexpr std::size_t enough_alike = 8, most_cells = 5;
@@ -46,7 +55,7 @@ std::vector<Mat3> discover_cells(StillIndexer& indexer, std::span<const Still> s
       for (std::size_t i = 0; i < std::min(count, points.size()); ++i) innermost.push_back(points[i].position);
       const std::size_t before = found.size();
       for (const Basis& basis : find_bases(search, PointCloud(innermost))) {
-        const auto crystal = fit_crystal(points, basis.axes, {.axes = basis.axes, .cell_spread = 0.02});
+        const auto crystal = fit_found_basis(points, basis);
         if (crystal) found.push_back(reducing_change(inverse(crystal->basis)) * inverse(crystal->basis));
       }
       if (found.size() > before || points.size() < 130) break;
@@ -69,30 +78,52 @@ int count_crystals(std::span<const Still> stills) {
 class Contest {
  public:
   Contest(StillIndexer& indexer, std::vector<Still> stills, bool keep_distance)
-      : indexer_(indexer), stills_(std::move(stills)), keep_distance_(keep_distance) {}
+      : indexer_(indexer), stills_(std::move(stills)), keep_distance_(keep_distance), evidence_(stills_.size()) {}
 
   void enter(Experiment experiment, StillModel model) {
     indexer_.index(stills_, experiment, model, 1);
     if (count_crystals(stills_) == 0) return;
     refine_geometry(stills_, keep_distance_, experiment, model);
     indexer_.index(stills_, experiment, model, 1);
-    double evidence = 0;
-    for (const Still& still : stills_) evidence += still.crystals.empty() ? 0 : still.crystals.front().evidence;
-    if (evidence <= 1.02 * evidence_) return;
-    evidence_ = evidence;
+    std::vector<double> evidence;
+    for (const Still& still : stills_) evidence.push_back(still.crystals.empty() ? 0 : still.crystals[0].evidence);
+    if (sum(evidence) <= 1.02 * sum(evidence_)) return;
+    evidence_ = std::move(evidence);
     best_ = {std::move(experiment), model, count_crystals(stills_)};
   }
-  std::span<const Still> stills() const { return stills_; }
-  bool is_won() const { return best_ && 2 * best_->crystals > std::ssize(stills_); }
   const std::optional<Calibration>& best() const { return best_; }
 
+  bool is_beyond_doubt() const {
+    double spots = 0;
+    for (const Still& still : stills_) spots += static_cast<double>(still.spots.size());
+    return sum(evidence_) > 4 * spots;
+  }
+  /// Whether the other's winner explains the very stills that this one's indexes, and far better. This one's then
+  /// only shares a plane with their lattice.
+  bool is_refuted_by(const Contest& other) const {
+    double rival = 0;
+    for (std::size_t i = 0; i < evidence_.size(); ++i) rival += evidence_[i] > 0 ? other.evidence_[i] : 0;
+    return rival > 1.6 * sum(evidence_);
+  }
+
  private:
+  static double sum(const std::vector<double>& values) { return std::accumulate(values.begin(), values.end(), 0.0); }
+
   StillIndexer& indexer_;
   std::vector<Still> stills_;
   bool keep_distance_;
-  double evidence_ = 0;
+  std::vector<double> evidence_;  ///< Of the best so far, for each still
   std::optional<Calibration> best_;
 };
+
+/// A cell of the right shape and the wrong size speaks of a wrong distance.
+void enter_at_other_distance(Contest& contest, const Calibration& found, const Mat3& wanted) {
+  const double ratio = math::cbrt(determinant(wanted) / determinant(found.model.axes));
+  if (std::fabs(ratio - 1) > 0.2 || !matching_change(ratio * found.model.axes, wanted)) return;
+  Experiment experiment = found.experiment;
+  experiment.set_distance(ratio * experiment.distance());
+  contest.enter(std::move(experiment), {.axes = wanted});
+}
 
 double distance_between(PixelPosition a, PixelPosition b) {
   return std::sqrt(math::square(a.x - b.x) + math::square(a.y - b.y));
@@ -100,28 +131,33 @@ double distance_between(PixelPosition a, PixelPosition b) {
 
 }  // namespace
 
-std::optional<Calibration> calibrate_stills(StillIndexer& indexer, std::span<const Still> hits,
-                                            const SweepSpots& searched, const IndexingOptions& options,
-                                            const std::optional<StillModel>& known) {
+CalibrationResult calibrate_stills(StillIndexer& indexer, std::span<const Still> hits, const SweepSpots& searched,
+                                   const IndexingOptions& options, const std::optional<StillModel>& known) {
   const Experiment& header = searched.experiment;
   std::vector<Experiment> geometries{header};
   if (const auto& centre = searched.background_centre;
       centre && !options.beam_centre_given && distance_between(*centre, header.beam_centre()) > 1.5) {
     geometries.emplace_back(header).set_beam_centre(*centre);
   }
-  Contest contest(indexer, promising(hits), options.distance_given);
+  const std::vector<Still> stills = promising(hits);
+  const std::vector<Mat3> cells = known ? std::vector{known->axes} : hint_from(options).axes;
+  Contest given(indexer, stills, options.distance_given), free = given;
   for (const Experiment& geometry : geometries) {
-    if (known) {
-      contest.enter(geometry, *known);
-      continue;
-    }
-    for (const Mat3& axes :
-         options.cell ? hint_from(options).axes : discover_cells(indexer, contest.stills(), geometry)) {
-      contest.enter(geometry, {.axes = axes});
+    for (const Mat3& axes : cells) given.enter(geometry, {.axes = axes});
+  }
+  if (!given.is_beyond_doubt()) {
+    for (const Experiment& geometry : geometries) {
+      for (const Mat3& axes : discover_cells(indexer, stills, geometry)) free.enter(geometry, {.axes = axes});
     }
   }
-  std::optional<Calibration> best = contest.best();
-  if (!best) return best;
+  if (free.best() && !options.distance_given) {
+    for (const Mat3& axes : cells) enter_at_other_distance(given, *free.best(), axes);
+  }
+  std::optional<Calibration> best = cells.empty()               ? free.best()
+                                    : given.is_refuted_by(free) ? std::nullopt
+                                                                : given.best();
+  if (!best)
+    return {.other_cell = free.best() ? std::optional(Cell::from_axes(free.best()->model.axes)) : std::nullopt};
   refine_calibration(indexer, hits, options, *best);
   const PixelPosition was = header.beam_centre(), now = best->experiment.beam_centre();
   if (distance_between(was, now) > 2) {
@@ -130,7 +166,14 @@ std::optional<Calibration> calibrate_stills(StillIndexer& indexer, std::span<con
          fmt::format("the beam centre is at {:.1f}, {:.1f} pixels, not at the header's {:.1f}, {:.1f}", now.x, now.y,
                      was.x, was.y)});
   }
-  return best;
+  if (const double distance = best->experiment.distance(); std::fabs(distance / header.distance() - 1) > 0.01) {
+    indexer.warnings().push_back(
+        {"distance_moved",
+         fmt::format(
+             "the distance refined to {:.2f} mm from the header's {:.2f}, and the cell with it; --distance holds it",
+             distance, header.distance())});
+  }
+  return {std::move(best)};
 }
 
 void refine_calibration(StillIndexer& indexer, std::span<const Still> hits, const IndexingOptions& options,

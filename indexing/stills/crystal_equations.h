@@ -25,10 +25,11 @@ inline Mat3 strain_against(const Mat3& basis, const Mat3& axes) {
   return 0.5 * (deformation * transpose(deformation) - Mat3::identity());
 }
 
-/// How the parameters move `point` along `d`. Further parameters are left at zero.
+/// How the parameters move a spot's lattice point along one of its directions; further parameters are left at zero.
+/// It is taken at the spot. At the lattice point it would hold the error itself, and flatten the lattice to the sphere.
 template <int Size>
-std::array<double, Size> crystal_gradient(Vec3 point, Vec3 d) {
-  const Vec3 turn = cross(point, d);
+std::array<double, Size> crystal_gradient(const StillPoint& seen, int direction) {
+  const Vec3 point = seen.position, d = seen.directions[direction], turn = cross(point, d);
   return {turn.x,
           turn.y,
           turn.z,

@@ -16,8 +16,8 @@ using CrystalFit = SmallFit<crystal_parameters>;
 
 void add_point(CrystalFit& fit, const StillPoint& point, Vec3 lattice_point, Vec3 sigmas, double weight) {
   for (int i = 0; i < 3; ++i) {
-    fit.add(crystal_gradient<crystal_parameters>(lattice_point, point.directions[i]),
-            dot(point.directions[i], point.position - lattice_point), weight / math::square(sigmas[i]));
+    fit.add(crystal_gradient<crystal_parameters>(point, i), dot(point.directions[i], point.position - lattice_point),
+            weight / math::square(sigmas[i]));
   }
 }
 

@@ -77,7 +77,7 @@ SharedFit equations_of(const Still& still, const Experiment& experiment, std::sp
         moves[p] = (probes[p].scattering_vector({spot.x, spot.y}) - point.position) / probe_step;
       }
       for (int i = 0; i < 3; ++i) {
-        auto gradient = crystal_gradient<all_parameters>(lattice_point, point.directions[i]);
+        auto gradient = crystal_gradient<all_parameters>(point, i);
         for (int p = 0; p < detector_parameters; ++p) {
           gradient[crystal_parameters + p] = -dot(point.directions[i], moves[p]);
         }

@@ -31,6 +31,11 @@ Mat3 rolled(const Mat3& axes, int first) {
   return Mat3::from_rows(axes[first % 3], axes[(first + 1) % 3], axes[(first + 2) % 3]);
 }
 
+bool same_lattice(const Mat3& axes, const Mat3& other) {
+  const Mat3 change = axes * inverse(other);
+  return std::ranges::all_of(change.rows, [](Vec3 row) { return length(row - to_vec3(nearest_index(row))) < 0.02; });
+}
+
 /// Whether most of a crystal's spots are the fringes of an earlier one's.
 bool is_echo(const StillCrystal& crystal, const StillCrystal& earlier) {
   const Mat3 change = inverse(earlier.basis) * crystal.basis;
@@ -95,7 +100,13 @@ struct StillIndexer::Search {
   std::optional<StillCrystal> best;
 
   bool is_settled() const {
-    return best && static_cast<double>(best->matches.size()) > convincing_share * static_cast<double>(points.size());
+    const auto spots = static_cast<double>(points.size());
+    if (!best || static_cast<double>(best->matches.size()) < convincing_share * spots) return false;
+    // Two right axes across the beam place every spot, and a wrong third one then shows only as a great width.
+    const StillPoint& outer = points[points.size() * 3 / 4];
+    const Mat3 axes = inverse(best->basis);
+    const double along_beam = length(axes * outer.directions[2]);
+    return along_beam * best->scatter.width.at(outer.inverse_d) < 0.12;
   }
 
   void try_axes(const Mat3& axes, const StillModel& model) {
@@ -117,7 +128,7 @@ StillIndexer::StillIndexer(Backend backend, Warnings& warnings) : backend_(std::
 StillIndexer::~StillIndexer() = default;
 
 void StillIndexer::attempt(std::span<Search* const> searches, const StillModel& model, int number) {
-  constexpr int fitted_orientations = 3;
+  constexpr std::size_t fitted_orientations = 3;
   const Attempt& plan = attempts[number];
   std::vector<OrientationTask> tasks(searches.size());
   std::vector<std::optional<ScaledTask>> scaled(searches.size());
@@ -137,8 +148,15 @@ void StillIndexer::attempt(std::span<Search* const> searches, const StillModel& 
   parallel_for(searches.size(), [&](std::size_t i) {
     const std::span own = std::span(orientations).subspan(i * orientations_per_task, orientations_per_task);
     std::ranges::stable_sort(own, {}, &Orientation::misfit);
-    for (int rank = 0; rank < fitted_orientations && !searches[i]->is_settled(); ++rank) {
-      searches[i]->try_axes(rolled(scaled[i]->axes_of(own[rank]), 3 - plan.axis), model);
+    std::vector<Mat3> tried;
+    for (const Orientation& orientation : own.first(own.size() / 4)) {
+      // Seen along an axis, a lattice can look much like its twin, so close rivals are fitted too.
+      const bool is_rival = orientation.misfit < 1.2 * own.front().misfit;
+      if (tried.size() == fitted_orientations || (searches[i]->is_settled() && !is_rival)) break;
+      const Mat3 axes = rolled(scaled[i]->axes_of(orientation), 3 - plan.axis);
+      if (std::ranges::any_of(tried, [&](const Mat3& other) { return same_lattice(axes, other); })) continue;
+      tried.push_back(axes);
+      searches[i]->try_axes(axes, model);
     }
   });
 }

@@ -60,15 +60,17 @@ class Aligner {
     hold_out_ = hold_out;
     sums_.assign(grouping_.indices.size(), {});
     for (std::size_t s = 0; s < shots_.size(); ++s) add(s, 1);
+    double before = 0;
     for (int pass = 0; pass < most_passes; ++pass) {
-      std::size_t changes = 0;
+      double total = 0;
       for (std::size_t s = 0; s < shots_.size(); ++s) {
         add(s, -1);
-        const int best = best_setting(s);
-        changes += std::exchange(result_.chosen[s], best) != best ? 1 : 0;
+        total += choose_setting(s);
         add(s, 1);
       }
-      if (changes <= shots_.size() / 200) break;
+      // In too low a group, crystals wander among equivalent settings for ever, and gain nothing.
+      if (settings_.size() == 1 || (pass > 1 && total < 1.005 * before)) break;
+      before = total;
     }
   }
 
@@ -118,10 +120,10 @@ class Aligner {
     }
   }
 
-  int best_setting(std::size_t shot) const {
-    int best = 0;
+  /// Returns the gain in the logarithm of the likelihood.
+  double choose_setting(std::size_t shot) {
     double highest = -math::infinity;
-    for (int option = 0; option < std::ssize(settings_) && settings_.size() > 1; ++option) {
+    for (int option = 0; option < std::ssize(settings_); ++option) {
       double gain = 0;
       for (std::size_t i = 0; i < shots_[shot].size(); ++i) {
         if (hold_out_ && is_held_out(i)) continue;
@@ -129,9 +131,9 @@ class Aligner {
         const double mean = mean_at(settings_[option](point.hkl));
         gain += point.weight * mean * (point.value - mean / 2);
       }
-      if (gain > highest) std::tie(highest, best) = std::pair(gain, option);
+      if (gain > highest) std::tie(highest, result_.chosen[shot]) = std::pair(gain, option);
     }
-    return best;
+    return highest;
   }
 
   std::span<const ShotPoints> shots_;

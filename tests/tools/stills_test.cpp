@@ -126,9 +126,12 @@ TEST_CASE("Stills with an indexing ambiguity give the planted crystals and inten
   CHECK(serial.right >= 195);
   CHECK(serial.result["symmetry"]["reference_correlation"].get<double>() > 0.8);
 
-  const ProgramRun other_cell = serial.attempt({"--cell", "41,47,83,90,90,90", "--frames", "1:10"});
-  CHECK(other_cell.status == 1);
-  CHECK_THAT(other_cell.err, ContainsSubstring("no lattice") && ContainsSubstring("given cell"));
+  // With one of its centrings, the second is like enough to index some stills.
+  for (const char* cell : {"41,47,83,90,90,90", "78,78,78,90,90,90"}) {
+    const ProgramRun other = serial.attempt({"--cell", cell, "--frames", "1:16"});
+    CHECK(other.status == 1);
+    CHECK_THAT(other.err, ContainsSubstring("do not have the given cell"));
+  }
   CHECK(serial.attempt({"--write", "xds"}).status == 2);
 }
 
@@ -148,15 +151,18 @@ TEST_CASE("Two crystals on each still are found, on a centred cell, with ice and
   CHECK(serial.result["symmetry"]["lattice"] == "mC");
 }
 
-TEST_CASE("Stills go through in parts, past a blank start, and the unmerged data stop at their limit") {
+TEST_CASE(
+    "Stills go through in parts, past a blank start and a wrong distance, and the unmerged data stop at their limit") {
   Case settings = hexagonal(120);
   settings.blank = {0, 45};
   const Serial serial(settings);
   StageClock clock;
   const Resources resources({.device = DeviceChoice::cpu});
-  const DataSet data_set = open_data_set({serial / "images"}, {.distance = 86});
+  DataSet data_set = open_data_set({serial / "images"});
+  data_set.sweeps[0].experiment.set_distance(90);
   REQUIRE(holds_stills(data_set));
-  const StillsJobResult result = process_stills(data_set, {{}, serial.path(), 40}, resources, clock);
+  const StillsJobResult result =
+      process_stills(data_set, {{.reduction = {.cell = settings.cell}}, serial.path(), 40}, resources, clock);
   CHECK(result.data.shots.size() >= 73);
   for (const Shot& shot : result.data.shots) CHECK(same_lattice(shot.basis, true_still(settings, shot.frame).basis));
   CHECK(*result.report.sweeps[0].distance == Approx(85).margin(0.2));
