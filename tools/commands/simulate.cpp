@@ -44,7 +44,7 @@ std::function<int()> define(Command& command) {
   return [arguments] { return run(*arguments); };
 }
 
-const CommandRegistration registration(70, "simulate", "Write a rotation sweep whose true intensities are known",
+const CommandRegistration registration(70, "simulate", "Write a sweep, or stills, whose true intensities are known",
                                        define);
 
 }  // namespace
