@@ -214,11 +214,12 @@ TEST_CASE("Stills give the same bytes on the GPU", "[gpu]") {
   CHECK(serial.result["md5"] == on_cpu["md5"]);
 }
 
+// A frame has from about 30 to about 300 spots.
 TEST_CASE("5,000 stills with and without their cell", "[.stills-benchmark]") {
   Serial serial({.space_group = "P 61",
                  .cell = {72, 72, 96, 90, 90, 120},
                  .d_min = 2.2,
-                 .photons = 70,
+                 .photons = 110,
                  .mosaicity = 0.06,
                  .width = 0,
                  .frames = 5000,
