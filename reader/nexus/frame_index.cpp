@@ -133,6 +133,10 @@ class Indexer {
 
   /// Leaves a virtual data set that puts frames together from parts to the library.
   void assemble(const Node& data_set, const std::vector<hdf5::Mapping>& mappings, Locations& frames) {
+    if (hdf5::has_virtual_source(data_set)) {
+      throw CorruptDataError(
+          "its frames are put together from parts of other virtual data sets. Repack it with h5repack");
+    }
     const int store = add_store(data_set, true);
     // The library would fill a lost part with a value that can pass for counts.
     std::vector<bool> lacks_part(frames.size());

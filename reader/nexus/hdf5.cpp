@@ -9,6 +9,7 @@
 #include "reader/io/text.h"
 #include "reader/limits.h"
 #include "reader/nexus/filters.h"
+#include "reader/nexus/links.h"
 
 namespace friedel::hdf5 {
 namespace {
@@ -20,6 +21,7 @@ class Values {
  public:
   Values(const Node& node, const char* attribute) : is_attribute_(attribute != nullptr) {
     if (!node || (is_attribute_ ? H5Aexists(node.id(), attribute) <= 0 : !node.is_data_set())) return;
+    if (!is_attribute_ && has_virtual_source(node)) return;
     object_ = Handle(is_attribute_ ? H5Aopen(node.id(), attribute, H5P_DEFAULT) : H5Oopen(node.id(), ".", H5P_DEFAULT));
     type = Handle(is_attribute_ ? H5Aget_type(*object_) : H5Dget_type(*object_));
     const hssize_t points =

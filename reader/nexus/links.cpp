@@ -85,6 +85,23 @@ Node follow_links(const Node& near, const std::string& file, const std::string& 
   throw FileError(near.file(), fmt::format("the link {} is part of a loop", text::printable(path)));
 }
 
+bool has_virtual_source(const Node& data_set) {
+  const Handle properties(H5Dget_create_plist(data_set.id()));
+  std::size_t count = 0;
+  if (H5Pget_layout(*properties) == H5D_VIRTUAL) H5Pget_virtual_count(*properties, &count);
+  std::vector<std::string> files;
+  for (std::size_t i = 0; i < count; ++i) {
+    try {
+      const Node source = follow_links(data_set, name_from(H5Pget_virtual_filename, *properties, i),
+                                       name_from(H5Pget_virtual_dsetname, *properties, i), files);
+      if (H5Pget_layout(*Handle(H5Dget_create_plist(source.id()))) == H5D_VIRTUAL) return true;
+    } catch (const FileError&) {
+      // A source that is absent leads nowhere.
+    }
+  }
+  return false;
+}
+
 hsize_t FrameSelection::frame(hsize_t i) const {
   if (block == 0 || i / block >= count || i > limits::frames) return HSIZE_UNDEF;
   return start + i / block * stride + i % block;

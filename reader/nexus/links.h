@@ -15,6 +15,10 @@ std::string linked_file(const Node& from, const std::string& name);
 /// Throws FileError, which names the file at fault.
 Node follow_links(const Node& near, const std::string& file, const std::string& path, std::vector<std::string>& files);
 
+/// Whether it is a virtual data set with a virtual source. The library must not read one: if that leads back to the
+/// first, it recurses until the stack ends.
+bool has_virtual_source(const Node& data_set);
+
 /// A regular selection of indices along the first dimension.
 struct FrameSelection {
   hsize_t start = 0, stride = 1, count = H5S_UNLIMITED, block = 1;

@@ -12,6 +12,7 @@
 #include "reader/io/decompressor.h"
 #include "reader/io/text.h"
 #include "reader/nexus/chunks.h"
+#include "reader/nexus/links.h"
 
 namespace friedel {
 namespace {
@@ -102,7 +103,8 @@ void paint_through_library(const Node& data_set, const hdf5::Shape& count, std::
   const hdf5::Handle in_file(H5Dget_space(data_set.id()));
   const hdf5::Handle in_memory(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
   std::vector<std::int64_t> values(hdf5::element_count(count));
-  if (H5Sselect_hyperslab(*in_file, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr) < 0 ||
+  if (hdf5::has_virtual_source(data_set) ||
+      H5Sselect_hyperslab(*in_file, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr) < 0 ||
       H5Dread(data_set.id(), H5T_NATIVE_INT64, *in_memory, *in_file, H5P_DEFAULT, values.data()) < 0) {
     throw CorruptDataError("it cannot be read");
   }

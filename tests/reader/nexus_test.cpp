@@ -400,6 +400,16 @@ TEST_CASE("A JUNGFRAU's converted counts may be negative, and its markers are no
         }) == Numbers{-10, 9000, 16});
 }
 
+TEST_CASE("A virtual data set that is its own source is never read") {
+  const ImageFolder folder;
+  const auto self_made = [](const std::string& path) {
+    return [path](Hdf5Writer& file) { file.virtual_array(path, {1, h, w}, {{".", path, {1, h / 2, w}, {0, 0, 0}}}); };
+  };
+  CHECK(has(refusal({write_master(folder, self_made(data))}), "other virtual data sets"));
+  CHECK(has(warnings_of(open_edited(folder, self_made(detector + "/pixel_mask")), "header_value"), "left out"));
+  CHECK(has(warnings_of(open_edited(folder, self_made(detector + "/saturation_value")), "header_value"), "saturation"));
+}
+
 TEST_CASE("A master past the limits is refused at once") {
   const ImageFolder folder;
   const std::pair<Edit, const char*> cases[] = {
