@@ -15,6 +15,9 @@
 namespace friedel {
 namespace {
 
+/// The d at which a rocking width is reported as an angle.
+constexpr double mosaicity_spacing = 3;
+
 bool is_still(const Sweep& sweep) {
   const Scan& scan = sweep.experiment.scan;
   return scan.step <= 0.001 || (scan.step < 0.005 && scan.step * scan.frame_count < 1);
@@ -142,7 +145,7 @@ class StillsRun {
       for (const StillCrystal& crystal : still.crystals) {
         totals.matches += std::ssize(crystal.matches);
         totals.squared_px += crystal.squared_px;
-        totals.angles.push_back(crystal.scatter.width.angle);
+        totals.angles.push_back(mosaicity_spacing * crystal.scatter.width.at(1 / mosaicity_spacing));
       }
     }
     data_.sweeps[ranges_[number].sweep].detector = experiment.detector;
@@ -156,6 +159,8 @@ class StillsRun {
       bases.push_back(shot.basis);
       data_.shots.push_back(shot);
     }
+    overloads_ +=
+        std::ranges::count_if(partials, [](const Partial& one) { return one.flags & Observation::overloaded; });
     add_digest(crystal_digest_, bases);
     add_digest(partial_digest_, partials);
     file_->append(partials);
@@ -205,6 +210,7 @@ class StillsRun {
                                       "there is a second crystal form, which --cell would choose",
                                       summary_.indexed, summary_.hits)});
     }
+    report_overloads(overloads_, warnings_);
     // Every part sees the same shadows and hot pixels, but has its own damaged frames.
     for (const Warning& warning : warnings_) {
       const auto repeats = [&](const Warning& other) {
@@ -232,6 +238,7 @@ class StillsRun {
   std::size_t part_number_ = 0, calibrated_part_ = 0;
   std::optional<Calibration> calibration_;
   std::optional<Cell> other_cell_;
+  std::int64_t overloads_ = 0;
   std::string spot_digest_, crystal_digest_, partial_digest_;
 };
 

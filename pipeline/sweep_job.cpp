@@ -95,16 +95,14 @@ SweepSummary summarise(const Sweep& sweep, const SweepSpots& searched, const Ind
           experiment.crystal->mosaicity};
 }
 
-void report_overloads(const std::vector<Observation>& observations, Warnings& warnings) {
-  const auto count = std::ranges::count_if(
-      observations, [](const Observation& o) { return (o.flags & Observation::overloaded) != 0; });
+}  // namespace
+
+void report_overloads(std::int64_t count, Warnings& warnings) {
   if (count == 0) return;
   warnings.push_back({"overloads", fmt::format("{} observations have overloaded pixels, and were fitted to the rest of "
                                                "their profile. A weaker beam would measure them better",
                                                count)});
 }
-
-}  // namespace
 
 SweepJobResult process_sweeps(const DataSet& data_set, const SweepJobOptions& options, const Resources& resources,
                               StageClock& clock) {
@@ -145,7 +143,8 @@ SweepJobResult process_sweeps(const DataSet& data_set, const SweepJobOptions& op
   log::info(fmt::format("Integrated {} observations", data.observations.size()));
   {
     const TraceRange range("digests");
-    report_overloads(data.observations, report.warnings);
+    const auto is_overloaded = [](const Observation& o) { return (o.flags & Observation::overloaded) != 0; };
+    report_overloads(std::ranges::count_if(data.observations, is_overloaded), report.warnings);
     add_digest(report, "spots", spot_digests);
     add_digest(report, "refinement", geometry_digests);
     add_digest(report, "shadows", mask_digests);

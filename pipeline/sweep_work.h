@@ -42,4 +42,7 @@ std::string integrate_planned(const JobContext& context, SweepWork& work, const 
                               const std::function<ReflectionPlan(double)>& make_plan, std::optional<double> d_min,
                               int sweep_number, std::vector<Observation>& observations);
 
+/// Warns if any observations have overloaded pixels.
+void report_overloads(std::int64_t count, Warnings& warnings);
+
 }  // namespace friedel

@@ -22,6 +22,9 @@ Mat3 to_crystfel(const Beam& beam) {
 std::string geometry(const Experiment& experiment, bool has_events) {
   const Mat3 turn = to_crystfel(experiment.beam);
   const double distance = experiment.distance();
+  // CrystFEL knows no parallax, so the panels stand where a typical ray is absorbed.
+  constexpr double typical_cosine = 0.92;
+  const double depth = typical_cosine * experiment.detector.sensor.mean_path(typical_cosine);
   std::string text = fmt::format(
       "----- Begin geometry file -----\nphoton_energy = {:.3f} eV\nclen = {:.7f} m\nadu_per_photon = {:g}\n{}",
       photon_energy(experiment.beam), distance / 1000, experiment.detector.gain,
@@ -30,7 +33,7 @@ std::string geometry(const Experiment& experiment, bool has_events) {
     const Panel& panel = experiment.detector.panels[i];
     const auto line = [&](const char* key, const auto& value) { text += fmt::format("p{}/{} = {}\n", i, key, value); };
     const auto vector = [](Vec3 v) { return fmt::format("{:+.7f}x {:+.7f}y {:+.7f}z", v.x, v.y, v.z); };
-    const Vec3 corner = turn * panel.origin;
+    const Vec3 corner = turn * (panel.origin + depth * panel.normal());
     line("min_fs", panel.first_column);
     line("max_fs", panel.first_column + panel.width - 1);
     line("min_ss", panel.first_row);

@@ -180,6 +180,20 @@ TEST_CASE(
   CHECK_THAT(blank.err, ContainsSubstring("blank"));
 }
 
+TEST_CASE("Crystals with another cell are indexed, reported and left out") {
+  Case longer = hexagonal(15);
+  longer.cell.c = 68;
+  longer.seed = 2;
+  Serial serial(hexagonal(40));
+  const Serial other(longer);
+  REQUIRE(run_friedel({"process", serial / "images", other / "images", "-o", serial / "x"}).status == 0);
+  serial.result = json::parse(read_text(serial / "x.json"));
+  CHECK(serial.warns("cell_clusters"));
+  CHECK(serial.result["stills"]["merged"] == 40);
+  CHECK(serial.result["stills"]["cell_clusters"][1]["crystals"] >= 12);
+  CHECK(serial.result["cell"][2].get<double>() == Approx(66).epsilon(0.003));
+}
+
 TEST_CASE("A vanishing step means stills, and stills do not mix with sweeps") {
   const auto series = [](double step, int frames) {
     return Sweep{.experiment = {.scan = {0, step, frames}}, .mask = PixelMask(0)};
