@@ -12,7 +12,9 @@ dependencies:
   - ninja=1.13
   - ccache=4.14
   - clang-tools=22.1.0
+  - clang-22=22.1.0
   - ruff=0.16.9
+  - mypy=1.20
   - gemmi=0.7.5
   - hdf5=1.14.6
   - tbb-devel=2023.1
