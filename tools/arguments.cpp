@@ -53,7 +53,8 @@ std::size_t parse_size(const std::string& text) {
     if (letter != ' ') unit += static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
   }
   const std::size_t power = unit.empty() ? std::string_view::npos : std::string_view("KMGT").find(unit[0]);
-  const bool known = power != std::string_view::npos && (unit.size() == 1 || unit.substr(1) == "B" || unit.substr(1) == "IB");
+  const bool known =
+      power != std::string_view::npos && (unit.size() == 1 || unit.substr(1) == "B" || unit.substr(1) == "IB");
   if (error != std::errc{} || !known || !(number > 0 && number < 1e6)) {
     throw UsageError(fmt::format("'{}' is not a size such as 8G or 512M", text));
   }

@@ -36,8 +36,9 @@ std::shared_ptr<const DeviceMemory> share_bytes(int device, const std::string& d
 
 std::size_t shared_table_count(int device) {
   const std::lock_guard lock(registry().mutex);
-  return std::ranges::count_if(
-      registry().tables, [device](const auto& entry) { return entry.first.first == device && !entry.second.expired(); });
+  return std::ranges::count_if(registry().tables, [device](const auto& entry) {
+    return entry.first.first == device && !entry.second.expired();
+  });
 }
 
 }  // namespace friedel::cuda

@@ -97,7 +97,9 @@ struct Experiment {
   void set_distance(double distance);
 
   /// The scattering vector, of length 1/d, of a position in the image.
-  Vec3 scattering_vector(PixelPosition pixel) const { return detector.ray_through(pixel) / beam.wavelength - beam.s0(); }
+  Vec3 scattering_vector(PixelPosition pixel) const {
+    return detector.ray_through(pixel) / beam.wavelength - beam.s0();
+  }
   /// The smallest d that any panel records.
   double finest_resolution() const;
   bool operator==(const Experiment&) const = default;
