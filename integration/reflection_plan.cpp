@@ -1,7 +1,10 @@
 #include "integration/reflection_plan.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "common/errors.h"
 #include "common/model/alignment.h"
 #include "common/parallel.h"
 #include "integration/engine/slice.h"
@@ -11,6 +14,18 @@ namespace {
 
 // Nearer the axis than this, a reflection's path through the sphere is too curved for its Lorentz factor to hold.
 constexpr double least_zeta = 0.04;
+
+// A turn takes each reflection through the sphere twice. The detector may see as little as a quarter of them.
+void check_size(const Experiment& experiment, double d_min) {
+  constexpr double most_crossings = 500e6;
+  const double in_sphere = 4 * math::pi / 3 * experiment.crystal->cell().volume() / (d_min * d_min * d_min);
+  const double crossings = in_sphere * experiment.scan.step * experiment.scan.frame_count / 180;
+  if (crossings <= most_crossings) return;
+  throw UsageError(
+      fmt::format("the sweep has {:.0f} million reflections to {:.2f} Å, and the limit is {:.0f} million. "
+                  "Give a larger --d-min, or fewer --frames.",
+                  crossings / 1e6, d_min, most_crossings / 1e6));
+}
 
 // How many degrees beyond the scan's ends a reflection can lie and still leave a good part of itself on it.
 double scan_margin(const ProfileModel& model) {
@@ -72,6 +87,7 @@ void fill_block(ReflectionBlock& block, const Experiment& experiment, std::span<
 
 ReflectionPlan plan_reflections(const Experiment& experiment, std::span<const Crystal> other_lattices,
                                 const ProfileModel& model, double d_min) {
+  check_size(experiment, d_min);
   std::vector<Crystal> lattices{*experiment.crystal};
   lattices.insert(lattices.end(), other_lattices.begin(), other_lattices.end());
   const double margin = scan_margin(model) / experiment.scan.step, frames = experiment.scan.frame_count + 2 * margin;

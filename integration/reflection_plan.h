@@ -28,7 +28,7 @@ struct ReflectionBlock {
 /// All that one sweep records, in the order of the scan.
 using ReflectionPlan = std::deque<ReflectionBlock>;
 
-/// For the experiment's crystal, with the other lattices as neighbours.
+/// For the experiment's crystal, with the other lattices as neighbours. Throws UsageError if there are far too many.
 ReflectionPlan plan_reflections(const Experiment& experiment, std::span<const Crystal> other_lattices,
                                 const ProfileModel& model, double d_min);
 

@@ -68,6 +68,12 @@ TEST_CASE("The plan has each crossing once, where solving for every reflection p
   CHECK(planned.size() == solved);
 }
 
+TEST_CASE("A sweep with too many reflections is refused before any is predicted") {
+  Experiment experiment = triclinic_sweep();
+  experiment.crystal = Crystal{Cell{1500, 1500, 1500}.reciprocal_basis()};
+  CHECK_THROWS_AS(plan_reflections(experiment, {}, {{BlurVariances{1e-7}}}, 1.5), UsageError);
+}
+
 TEST_CASE("A split crystal's other part is a neighbour only where its spots are resolved") {
   const Experiment experiment = triclinic_sweep();
   const auto neighbours = [&](double degrees) {
