@@ -67,6 +67,8 @@ Cell parse_cell(const std::string& text) {
   if (std::ranges::min(values) <= 0 || std::max({cell.alpha, cell.beta, cell.gamma}) >= 180 || !(cell.volume() > 0)) {
     throw UsageError(fmt::format("'{}' is not a possible cell: give a,b,c in Å, then the angles in degrees", text));
   }
+  if (std::max({cell.a, cell.b, cell.c}) > 5000)
+    throw UsageError(fmt::format("'{}' has an axis over the limit of 5,000 Å", text));
   return cell;
 }
 
