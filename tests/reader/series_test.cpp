@@ -162,7 +162,7 @@ TEST_CASE("A series is cut where its angle jumps or its detector moves") {
   CHECK_THROWS_AS(open_headers(headers_at(limits::sweeps + 1, 0, 7, 0.5)), FileError);
 }
 
-TEST_CASE("--frames counts from the first file, and includes both ends") {
+TEST_CASE("A range of frames counts from the first file, and includes both ends") {
   const ImageFolder folder;
   folder.add_series("x", from_to(101, 110));
   const DataSet data = folder.open({.frames = {{3, 5}}});
