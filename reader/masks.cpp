@@ -52,7 +52,7 @@ PixelMask constant_markers(const Series& series, const Detector& detector) {
 void exclude_outside_panels(const Detector& detector, PixelMask& mask) {
   PixelMask inside(detector.pixel_count());
   for (const Panel& panel : detector.panels) {
-    for (std::size_t y = panel.first_row; y < static_cast<std::size_t>(panel.first_row + panel.height); ++y) {
+    for (std::size_t y = panel.first_row; y < static_cast<std::size_t>(panel.first_row) + panel.height; ++y) {
       for (int x = 0; x < panel.width; ++x) inside.exclude(y * detector.width + panel.first_column + x);
     }
   }

@@ -171,6 +171,7 @@ struct FramePass {
       const auto high = static_cast<std::int64_t>(square * (1 / bin_sum::high_unit));
       const double rest = square - static_cast<double>(high) * bin_sum::high_unit;
       if (high != 0) add(bin, bin_sum::spread_high, high);
+      // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative
       add(bin, bin_sum::spread_low, static_cast<std::int64_t>(rest * bin_sum::low_scale + 0.5));
     });
   }

@@ -88,6 +88,7 @@ RowShares draft_rows(const Experiment& experiment, const PixelMask& mask, const 
         ++draft.starts[pixel + 1];
         split.bins.push_back(static_cast<std::uint16_t>(share.bin));
         split.weights.push_back(
+            // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative
             static_cast<std::uint32_t>(std::min(share.fraction, 1.0) * (1 << finest_share_bits) + 0.5));
       }
     });

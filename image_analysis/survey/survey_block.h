@@ -47,6 +47,7 @@ FRIEDEL_HD inline std::uint32_t fold_block(const std::uint16_t* sums, std::size_
     mean = static_cast<float>(total) / static_cast<float>(kept);
     limit = 1.2F * mean + 3 * std::sqrt(mean) + 1.5F;
   }
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative
   return static_cast<std::uint32_t>(mean * static_cast<float>(frames) + 0.5F);
 }
 

@@ -86,7 +86,8 @@ void set_module_pixels(const Node& module, int planes, Panel& panel, const Heade
   const std::vector<double> origin = (module / "data_origin").numbers(), size = (module / "data_size").numbers();
   if (origin.size() >= 2 && size.size() >= 2) {
     const double column = origin.back(), width = size.back(), height = size.end()[-2];
-    const double row = origin.end()[-2] + (origin.size() == 3 ? origin[0] * (header.height / planes) : 0);
+    const int plane_height = header.height / planes;
+    const double row = origin.end()[-2] + (origin.size() == 3 ? origin[0] * plane_height : 0);
     if (column >= 0 && row >= 0 && width >= 1 && height >= 1 && column + width <= header.width &&
         row + height <= header.height) {
       std::tie(panel.first_column, panel.first_row, panel.width, panel.height) =

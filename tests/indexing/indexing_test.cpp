@@ -292,7 +292,7 @@ TEST_CASE("Narrow sweeps of one small crystal are indexed together, and alike") 
   for (const std::uint64_t seed : {1, 2, 3}) {
     const std::vector<PlantedSweep> planted = narrow_sweeps(seed);
     const IndexingResult result = index_sweeps(inputs_of(planted));
-    CHECK(warning_codes(result) == Codes{});
+    CHECK(warning_codes(result).empty());
     CHECK(result.cells.size() == 1);
     for (std::size_t i = 0; i < planted.size(); ++i) {
       INFO("seed " << seed << ", sweep " << i << " of " << planted[i].indices.size() << " spots");

@@ -199,8 +199,9 @@ TEST_CASE("The time of each stage of a reduction", "[.][benchmark]") {
     UnmergedData copy = data;
     StageClock clock;
     const std::clock_t began = std::clock();
-    clock.run("total",
-              [&] { CHECK(reduce(backend, std::move(copy), {}, clock).merged.space_group.starts_with("P 4")); });
+    std::string group;
+    clock.run("total", [&] { group = reduce(backend, std::move(copy), {}, clock).merged.space_group; });
+    CHECK(group.starts_with("P 4"));
     fmt::print("{} observations on {}, {} threads, {:.3f} s of CPU:", data.observations.size(), backend.name(),
                thread_count(), static_cast<double>(std::clock() - began) / CLOCKS_PER_SEC);
     for (const auto& [stage, seconds] : clock.timings()) fmt::print(" {} {:.3f} s;", stage, seconds);
