@@ -107,6 +107,7 @@ T from_value(const Json& value, Limits limits) {
     const std::vector<double> pair = numbers(value, 2, limits);
     return {whole(pair[0]), whole(pair[1])};
   } else {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be one double
     std::array<double, sizeof(T) / sizeof(double)> members{};
     std::copy_n(numbers(value, members.size(), limits).begin(), members.size(), members.begin());
     return std::bit_cast<T>(members);
