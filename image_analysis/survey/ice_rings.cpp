@@ -4,6 +4,7 @@
 #include <array>
 
 #include "common/math/random.h"
+#include "common/math/small_fit.h"
 #include "common/model/ice_rings.h"
 #include "common/parallel.h"
 #include "image_analysis/survey/background_image.h"
@@ -62,12 +63,6 @@ Tallies tally(const BackgroundImage& image, const PixelMask& shadows, const Expe
   return total;
 }
 
-double median(std::vector<double> values) {
-  if (values.empty()) return 0;
-  std::ranges::nth_element(values, values.begin() + std::ssize(values) / 2);
-  return values[values.size() / 2];
-}
-
 struct Excess {
   double ratio = 1;   // To the smooth background
   double sigmas = 0;  // By which it is above
@@ -82,7 +77,7 @@ std::vector<Excess> excess_over_baseline(const Tallies& tallies, double step) {
       if (lot.response > 0) of_lots.push_back(lot.counts / lot.response);
       response += lot.response;
     }
-    levels.push_back(median(of_lots));
+    levels.push_back(median_of(of_lots));
     responses.push_back(of_lots.size() >= 5 ? response : 0);
   }
   std::vector<Excess> excess(levels.size());
@@ -94,7 +89,7 @@ std::vector<Excess> excess_over_baseline(const Tallies& tallies, double step) {
     for (std::size_t i = 1; i <= half; ++i) {
       if (responses[bin - i] > 0 && responses[bin + i] > 0) near.insert(near.end(), {levels[bin - i], levels[bin + i]});
     }
-    const double baseline = median(near), expected = baseline * responses[bin];
+    const double baseline = median_of(near), expected = baseline * responses[bin];
     if (expected > 25)
       excess[bin] = {levels[bin] / baseline, (levels[bin] / baseline - 1) * std::sqrt(expected) / 1.25};
   }
@@ -110,7 +105,7 @@ bool is_continuous(const std::array<Tally, lots>& bin, double ratio) {
     const double mean = lot.counts / lot.pixels, excess = mean * (1 - 1 / ratio);
     shares.push_back(excess * excess / (excess * excess + std::max(0.0, lot.pairs / lot.pixels - 1.01 * mean * mean)));
   }
-  return median(shares) > 0.4;
+  return median_of(shares) > 0.4;
 }
 
 RingProfile pick_rings(const Tallies& tallies, double step) {

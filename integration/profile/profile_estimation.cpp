@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/math/small_fit.h"
 #include "common/parallel.h"
 
 namespace friedel {
@@ -100,9 +101,7 @@ template <class Range, class Value>
 double median(const Range& range, const Value& value_of) {
   std::vector<double> values;
   for (const auto& item : range) values.push_back(value_of(item));
-  if (values.empty()) return 0;
-  std::ranges::nth_element(values, values.begin() + std::ssize(values) / 2);
-  return values[values.size() / 2];
+  return median_of(std::move(values));
 }
 
 double rocking_width(const ProfileSample& sample, double variance_z) {

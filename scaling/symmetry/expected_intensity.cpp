@@ -4,6 +4,7 @@
 
 #include "common/math/linear_algebra.h"
 #include "common/math/random.h"
+#include "common/math/small_fit.h"
 #include "common/parallel.h"
 
 namespace friedel::symmetry {
@@ -35,12 +36,6 @@ std::vector<Mat3> invariant_tensors(const Mat3& basis, const Rotations& symmetry
   }
   tensors.erase(tensors.begin());
   return tensors;
-}
-
-double median(std::vector<double> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
 }
 
 double clipped_mean(const std::vector<double>& values, double noise) {
@@ -129,7 +124,7 @@ void ExpectedIntensity::measure_shells(std::span<const IntensityPoint> points) {
   }
   for (std::size_t i = 0; i < shells_.size(); ++i) {
     if (values[i].empty()) continue;
-    const double noise = median(sigmas[i]), mean = clipped_mean(values[i], noise);
+    const double noise = median_of(sigmas[i]), mean = clipped_mean(values[i], noise);
     const double floor = noise / std::sqrt(static_cast<double>(values[i].size()));
     shells_[i] = {std::max(mean, floor), noise, std::max(0.0, floor - mean), true};
   }
