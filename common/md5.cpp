@@ -13,7 +13,8 @@ namespace friedel {
 std::string md5_hex(std::span<const std::byte> bytes) {
   std::array<unsigned char, 16> digest{};
   // "-fips" keeps MD5 available on hosts that forbid it for security, which is not its use here.
-  if (EVP_Q_digest(nullptr, "MD5", "-fips", bytes.data(), bytes.size(), digest.data(), nullptr) != 1) {
+  static const EVP_MD* const md5 = EVP_MD_fetch(nullptr, "MD5", "-fips");
+  if (md5 == nullptr || EVP_Digest(bytes.data(), bytes.size(), digest.data(), nullptr, md5, nullptr) != 1) {
     throw std::runtime_error("OpenSSL offers no MD5");
   }
   std::string text;
