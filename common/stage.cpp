@@ -55,7 +55,9 @@ void StageClock::run(const std::string& stage, const std::function<void()>& work
 
 Timings StageClock::timings() const {
   const std::lock_guard lock(mutex_);
-  return timings_;
+  Timings all = timings_;
+  all.emplace_back("total", elapsed_seconds() - began_);
+  return all;
 }
 
 }  // namespace friedel

@@ -11,6 +11,9 @@ namespace friedel {
 /// Seconds for each stage, in the order in which they first ended. Stages may overlap.
 using Timings = std::vector<std::pair<std::string, double>>;
 
+/// Since the program started.
+double elapsed_seconds();
+
 /// A named span on the timeline: an NVTX range, and a line of the debug log with its start and length.
 class TraceRange {
  public:
@@ -31,14 +34,13 @@ class StageClock {
  public:
   /// Runs `work` in a TraceRange and adds its time to the stage's. A GpuError leaves under the stage's name.
   void run(const std::string& stage, const std::function<void()>& work);
+  /// Those of the stages, and then "total": the time since this clock was made.
   Timings timings() const;
 
  private:
+  double began_ = elapsed_seconds();
   mutable std::mutex mutex_;
   Timings timings_;
 };
-
-/// Since the program started.
-double elapsed_seconds();
 
 }  // namespace friedel

@@ -143,7 +143,6 @@ ImageJobReport report_of(const ImageJob& job) {
   for (const Warning& warning : job.warnings) {
     if (std::ranges::count(report.warnings, warning) == 0) report.warnings.push_back(warning);
   }
-  report.timings.emplace_back("total", elapsed_seconds());
   return report;
 }
 

@@ -98,9 +98,7 @@ WrittenResults write_results(const OutputOptions& options, const Reduction& redu
   }
   clock.run("write", [&] { parallel_invoke(tasks); });
 
-  Timings timings = clock.timings();
-  timings.emplace_back("total", elapsed_seconds());
-  files.add(paths.json, {.head = result_json(reduction, with_all_warnings(report, reduction), md5, timings)});
+  files.add(paths.json, {.head = result_json(reduction, with_all_warnings(report, reduction), md5, clock.timings())});
   const TraceRange range("publish");
   files.publish();
   return {paths.all(options, unmerged.sweeps.size()), md5};

@@ -47,3 +47,13 @@ friedel_tests(tools friedel_samples friedel_regression)
 if(TARGET test_tools)
   add_dependencies(test_tools friedel)
 endif()
+
+# What needs a browser, a peer written in Python, or the Python module: one test for each file.
+find_package(Python COMPONENTS Interpreter)
+file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
+foreach(file ${python_tests})
+  cmake_path(GET file STEM name)
+  add_test(NAME "python: ${name}" COMMAND ${Python_EXECUTABLE} -m pytest -q -rs ${file})
+  set_tests_properties("python: ${name}" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300
+    ENVIRONMENT FRIEDEL_BUILD=${PROJECT_BINARY_DIR})
+endforeach()
