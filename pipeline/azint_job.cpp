@@ -89,7 +89,7 @@ void warn_of_untrusted_pixels(const FrameTotal& total, const BinTable& table, in
 FrameTotal integrate_group(ImageJob& job, const ImageGroups& images, const ImageGroup& group, const Detector& detector,
                            const BinTable& table, AzintResult& result) {
   const int bins = table.layout.bin_count();
-  const AzimuthalPasses passes{result.error_model == ErrorModel::azimuthal, result.clip_sigmas};
+  const AzimuthalPasses passes{result.error_model == BinErrors::azimuthal, result.clip_sigmas};
   FrameWorkers workers(job.resources, {group.frames, detector, MaskTable(group.mask.words())}, group.count, false);
   std::vector<WorkerPart> parts(workers.size(), {FrameTotal(bins)});
   pass_over(job, images, group, workers, "integration", [&](int worker, const Backend& backend) {

@@ -7,7 +7,7 @@ namespace friedel {
 struct AzintOptions {
   BinLayout layout;
   bool has_range = false;  ///< Or else the layout gets that of the pixels
-  ErrorModel error_model = ErrorModel::poisson;
+  BinErrors error_model = BinErrors::poisson;
   double clip_sigmas = 0;
   bool solid_angle = true, parallax = false, sum_only = false;
   std::optional<double> polarisation;

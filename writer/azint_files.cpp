@@ -17,7 +17,7 @@ std::vector<std::pair<std::string, std::string>> settings_of(const AzintResult& 
           {"split", splittings[static_cast<int>(layout.splitting)]},
           {"solid_angle", result.solid_angle ? "yes" : "no"},
           {"polarisation", result.polarisation ? fmt::format("{}", *result.polarisation) : "none"},
-          {"errors", result.error_model == ErrorModel::poisson ? "poisson" : "azimuthal"},
+          {"errors", result.error_model == BinErrors::poisson ? "poisson" : "azimuthal"},
           {"clip", result.clip_sigmas > 0 ? fmt::format("{}", result.clip_sigmas) : "none"}};
 }
 

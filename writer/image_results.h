@@ -31,7 +31,7 @@ struct ImageJobReport {
 
 struct AzintResult {
   BinLayout layout;
-  ErrorModel error_model = ErrorModel::poisson;
+  BinErrors error_model = BinErrors::poisson;
   double clip_sigmas = 0;
   bool solid_angle = true;
   std::optional<double> polarisation;

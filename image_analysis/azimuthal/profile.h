@@ -9,7 +9,7 @@
 namespace friedel {
 
 /// Where errors come from: the counts, or the scatter of a bin's pixels.
-enum class ErrorModel { poisson, azimuthal };
+enum class BinErrors { poisson, azimuthal };
 
 /// All zero for a bin with no pixels.
 struct BinIntensity {
@@ -18,15 +18,14 @@ struct BinIntensity {
 };
 
 /// Of the sum of the frames that `values` is over. A pixel that some frames lack is made up for by the others.
-inline BinIntensity intensity_of(const BinValues& values, ErrorModel model, int frames = 1) {
+inline BinIntensity intensity_of(const BinValues& values, BinErrors model, int frames = 1) {
   if (!(values.norm > 0)) return {};
   // A pixel with no counts has the variance 1. In a sum that applies to those that are empty in every frame.
   double empties = values.empties;
   if (frames > 1 && empties > 0) {
     empties = values.shares_squared / frames * math::pow(empties / values.shares_squared, frames);
   }
-  const double variance =
-      model == ErrorModel::poisson ? values.photons + empties + values.dark_variance : values.spread;
+  const double variance = model == BinErrors::poisson ? values.photons + empties + values.dark_variance : values.spread;
   return {frames * values.signal / values.norm, frames * std::sqrt(variance) / values.norm, values.shares / frames};
 }
 

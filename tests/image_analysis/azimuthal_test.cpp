@@ -45,10 +45,10 @@ std::vector<BinSums> sums_of(const Backend& backend, const DecodeInput& input, i
   return {sums.begin(), sums.end()};
 }
 
-std::vector<BinIntensity> profile_of(const DecodeInput& input, const BinTable& table, ErrorModel model,
+std::vector<BinIntensity> profile_of(const DecodeInput& input, const BinTable& table, BinErrors model,
                                      double clip_sigmas = 0, const Backend& backend = Backend::cpu()) {
   std::vector<BinIntensity> profile;
-  for (const BinSums& sums : sums_of(backend, input, 1, table, {model == ErrorModel::azimuthal, clip_sigmas})) {
+  for (const BinSums& sums : sums_of(backend, input, 1, table, {model == BinErrors::azimuthal, clip_sigmas})) {
     profile.push_back(intensity_of(values_of(sums, table.totals.values()[profile.size()], table.scales), model));
   }
   return profile;
@@ -73,20 +73,20 @@ void check_no_overflow(const Backend& backend, Splitting splitting) {
   const auto most = static_cast<double>(PixelRules::most_counts);
   const BinTable table = table_of(experiment, {.rings = 1, .range = {0, 90}, .splitting = splitting},
                                   {.solid_angle = false, .dark = std::vector<float>(pixels, -0x1p24F)});
-  const auto bin_of = [&](const std::vector<std::int64_t>& values, ErrorModel model) {
+  const auto bin_of = [&](const std::vector<std::int64_t>& values, BinErrors model) {
     return profile_of(one_frame(experiment.detector, PixelType::uint32, values), table, model, 0, backend)[0];
   };
   const double root = std::sqrt(static_cast<double>(pixels));
   std::vector<std::int64_t> values(pixels, PixelRules::most_counts);
-  const BinIntensity full = bin_of(values, ErrorModel::poisson);
+  const BinIntensity full = bin_of(values, BinErrors::poisson);
   CHECK(full.intensity == Approx(most + 0x1p24).epsilon(1e-12));
   CHECK(full.error == Approx(std::sqrt(most) / root).epsilon(1e-12));
   for (std::size_t i = 0; i < pixels; i += 2) values[i] = 0;
-  CHECK(bin_of(values, ErrorModel::azimuthal).error == Approx(most / 2 / root).epsilon(1e-12));
+  CHECK(bin_of(values, BinErrors::azimuthal).error == Approx(most / 2 / root).epsilon(1e-12));
   std::ranges::fill(values, 0xFFFFFFFF);
-  CHECK(bin_of(values, ErrorModel::poisson).pixels == 0);
+  CHECK(bin_of(values, BinErrors::poisson).pixels == 0);
   values[5] = 7;
-  CHECK(bin_of(values, ErrorModel::poisson).intensity == 7 + 0x1p24);
+  CHECK(bin_of(values, BinErrors::poisson).intensity == 7 + 0x1p24);
 }
 
 }  // namespace
@@ -123,8 +123,8 @@ TEST_CASE("Azimuthal integration agrees with a plain calculation, for all correc
          corrections.flat[i] * std::pow(cosine, 3) * polarisation});
   }
   const BinTable table = table_of(experiment, {radial_unit("Q_a^-1"), rings, sectors, {0.5, 3}}, corrections);
-  const auto poisson = profile_of(input, table, ErrorModel::poisson);
-  const auto azimuthal = profile_of(input, table, ErrorModel::azimuthal);
+  const auto poisson = profile_of(input, table, BinErrors::poisson);
+  const auto azimuthal = profile_of(input, table, BinErrors::azimuthal);
   for (std::size_t bin = 0; bin < bins.size(); ++bin) {
     double signal = 0, variance = 0, norm = 1e-300, spread = 0;
     for (const Pixel& pixel : bins[bin]) signal += pixel.signal, variance += pixel.variance, norm += pixel.norm;
@@ -143,7 +143,7 @@ TEST_CASE("Split pixels are shared out whole, and give a bin the area that it ha
   const Experiment experiment = close_experiment(100, 80, 1);
   const DecodeInput input = one_frame(experiment.detector, PixelType::uint16, std::vector<std::int64_t>(8000, 50));
   const BinTable table = table_of(experiment, {radial_units[0], 100, sectors, {0, 50}, azimuth, splitting}, {false});
-  const auto profile = profile_of(input, table, ErrorModel::poisson);
+  const auto profile = profile_of(input, table, BinErrors::poisson);
   double pixels = 0;
   for (const BinIntensity& bin : profile) pixels += bin.pixels;
   CHECK(pixels == Approx(8000).epsilon(1e-6));
@@ -162,10 +162,10 @@ TEST_CASE("Sigma clipping takes spots out of a ring, and leaves even pixels alon
   const BinTable table = table_of(experiment, {.rings = 5, .range = {5, 20}}, {.solid_angle = false});
   const DecodeInput spotty = test::poisson_frames(
       experiment, [](int x, int y, int) { return (x * 7 + y * 13) % 211 == 0 ? (x % 2 == 0 ? 1e5 : 400) : 100; });
-  const auto plain = profile_of(spotty, table, ErrorModel::poisson);
-  const auto clipped = profile_of(spotty, table, ErrorModel::azimuthal, 4);
+  const auto plain = profile_of(spotty, table, BinErrors::poisson);
+  const auto clipped = profile_of(spotty, table, BinErrors::azimuthal, 4);
   const DecodeInput even = one_frame(experiment.detector, PixelType::uint16, std::vector<std::int64_t>(40000, 3));
-  const auto untouched = profile_of(even, table, ErrorModel::poisson, 4);
+  const auto untouched = profile_of(even, table, BinErrors::poisson, 4);
   for (int bin = 0; bin < 5; ++bin) {
     CHECK(plain[bin].intensity > 150);
     CHECK(clipped[bin].intensity == Approx(100).margin(1));
@@ -182,7 +182,7 @@ TEST_CASE("The sum of sparse frames has the error of their summed image") {
       sums_of(Backend::cpu(), test::poisson_frames(experiment, [](int, int, int) { return 0.025; }), 40, table);
   FrameTotal total(1);
   for (const BinSums& frame : sums) total.add({&frame, 1});
-  const BinIntensity sum = intensity_of(total.values(table, 0), ErrorModel::poisson, 40);
+  const BinIntensity sum = intensity_of(total.values(table, 0), BinErrors::poisson, 40);
   CHECK(sum.pixels == 10000);
   CHECK(sum.intensity == Approx(1).margin(0.04));
   CHECK(sum.error == Approx(std::sqrt(1 + std::exp(-1)) / 100).epsilon(0.02));
@@ -200,7 +200,7 @@ TEST_CASE("The table holds 65,535 bins, and refuses more") {
   const Experiment experiment = close_experiment(40, 40, 1);
   const BinTable table = table_of(experiment, {.rings = 65535});
   const DecodeInput input = one_frame(experiment.detector, PixelType::uint8, std::vector<std::int64_t>(1600, 9));
-  CHECK(profile_of(input, table, ErrorModel::poisson).back().pixels == 1);
+  CHECK(profile_of(input, table, BinErrors::poisson).back().pixels == 1);
   CHECK_THROWS_AS(table_of(experiment, {.rings = 256, .sectors = 256}), UsageError);
 }
 

@@ -61,10 +61,10 @@ Splitting parse_splitting(const std::string& text) {
   return name == "bbox" ? Splitting::box : Splitting::full;
 }
 
-ErrorModel parse_error_model(const std::string& text) {
+BinErrors parse_error_model(const std::string& text) {
   const std::string name = text::lower(text);
   if (name != "poisson" && name != "azimuthal") throw UsageError(fmt::format("'{}' is not poisson or azimuthal", text));
-  return name == "poisson" ? ErrorModel::poisson : ErrorModel::azimuthal;
+  return name == "poisson" ? BinErrors::poisson : BinErrors::azimuthal;
 }
 
 int run(Arguments& arguments) {
