@@ -16,6 +16,8 @@ struct OutputOptions {
   bool cif = false;
   bool xds = false;     ///< For sweeps
   bool stream = false;  ///< For stills
+  bool dials = false;   ///< For sweeps that were processed with `keep_integration`
+  bool h5 = false;
 };
 
 /// Before any work: creates the prefix's folder, and throws FileError if an output cannot be written or is one of

@@ -14,6 +14,7 @@ struct SweepJobOptions {
   HeaderOverrides overrides;  ///< Already applied to the data set. What the user gave is not second-guessed
   ReductionOptions reduction;
   Progress progress;
+  bool keep_integration = false;  ///< In the report, for the export to DIALS
 };
 
 struct SweepJobResult {

@@ -40,10 +40,18 @@ struct Sweep {
   std::shared_ptr<const FrameSource> frames;
 };
 
+/// What an XDS.INP says of the crystal and the resolution. Options rank higher.
+struct StatedSettings {
+  std::optional<std::string> space_group;
+  std::optional<Cell> cell;
+  std::optional<double> d_min, d_max;
+};
+
 /// Sweeps of one kind of crystal, in a fixed order.
 struct DataSet {
   std::vector<Sweep> sweeps;
   Warnings warnings;
+  StatedSettings stated;
 };
 
 /// What the user knows better than the headers. Each applies to every sweep.
@@ -62,7 +70,7 @@ struct HeaderOverrides {
 /// no panels or no frames.
 enum class Purpose { process, describe };
 
-/// Reads the headers of master files, folders, image files or templates such as x_#####.cbf.
+/// Reads the headers of master files, folders, image files, templates such as x_#####.cbf, or XDS.INP files.
 /// Throws FileError or UsageError.
 DataSet open_data_set(const std::vector<std::string>& inputs, const HeaderOverrides& overrides = {},
                       Purpose purpose = Purpose::process);

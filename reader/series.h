@@ -28,6 +28,8 @@ struct Series {
   bool marker_serves_gaps = true;
   /// Why frames that were announced cannot be read, one text for each file.
   std::vector<std::string> losses;
+  /// The numbers of frames that the user took out, in order. Nobody misses them.
+  std::vector<int> left_out;
   /// The other files that a master takes its frames from.
   std::vector<std::string> data_files;
 };

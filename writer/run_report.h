@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -39,12 +40,15 @@ struct StillsSummary {
 /// The name of a stage and a digest of its result, in the order of the work. `regress` finds the first that differs.
 using StageDigests = std::vector<std::pair<std::string, std::string>>;
 
+struct IntegratedData;
+
 /// All that a run reports beside its Reduction.
 struct RunReport {
   std::string device = "cpu";
   std::vector<SweepSummary> sweeps;
   Warnings warnings;  ///< Those of the Reduction need not be among them
   StageDigests digests;
+  std::shared_ptr<const IntegratedData> integrated;  ///< Only with `keep_integration`
   std::optional<StillsSummary> stills;
 };
 
