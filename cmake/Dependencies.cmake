@@ -6,8 +6,8 @@ find_package(HDF5 REQUIRED COMPONENTS C)
 add_library(friedel::hdf5 INTERFACE IMPORTED)
 target_link_libraries(friedel::hdf5 INTERFACE hdf5::hdf5)
 
-# Many distributions ship these two without a CMake package.
-foreach(name lz4 zstd)
+# Many distributions ship these without a CMake package.
+foreach(name lz4 png zstd)
   find_path(${name}_INCLUDE_DIR ${name}.h REQUIRED)
   find_library(${name}_LIBRARY ${name} REQUIRED)
   add_library(friedel::${name} UNKNOWN IMPORTED)
