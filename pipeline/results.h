@@ -16,6 +16,7 @@ struct OutputOptions {
   bool cif = false;
   bool xds = false;     ///< For sweeps
   bool stream = false;  ///< For stills
+  bool model = false;   ///< The placed model and its maps will be written
   bool dials = false;   ///< For sweeps that were processed with `keep_integration`
   bool h5 = false;
 };

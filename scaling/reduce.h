@@ -2,6 +2,7 @@
 
 #include <array>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +19,9 @@
 
 namespace friedel {
 
+struct AtomicModel;
+struct Validation;
+
 /// Refines the cell under its lattice's constraints. The new indices are `change_of_basis` times those of the
 /// input's first sweep. An empty result keeps the symmetrised cell.
 using CellRefiner =
@@ -28,7 +32,9 @@ struct ReductionOptions {
   std::optional<Cell> cell;                ///< Chooses the axes
   std::optional<double> d_min, d_max;
   std::optional<MergedData> reference;  ///< Gives the setting and the free flags
-  CellRefiner refine_cell;              ///< Called once, when the setting is known; may be empty
+  CellRefiner refine_cell;              ///< Called when the setting is known; may be empty
+  /// The merged data are checked against these, and take the setting of the best if it fits.
+  std::vector<std::shared_ptr<const AtomicModel>> models;
 };
 
 struct Reduction {
@@ -50,6 +56,8 @@ struct Reduction {
   SymmetryReport symmetry;
   AnalysisReport analysis;
   Warnings warnings;  ///< All of them, with those of the two reports
+
+  std::shared_ptr<const Validation> validation;  ///< Null without models
 };
 
 /// From unscaled observations to merged intensities: Laue group, scaling, space group, merging, resolution limit and

@@ -52,6 +52,11 @@ void Command::option(const std::string& names, const std::string& placeholder, c
   option(names, placeholder, help, [&value](const std::string& text) { value = text; });
 }
 
+void Command::repeated_option(const std::string& names, const std::string& placeholder, const std::string& help,
+                              std::vector<std::string>& values) {
+  app_.add_option(names, values, help)->type_name(placeholder)->allow_extra_args(false);
+}
+
 CommandRegistration::CommandRegistration(int position, const char* name, const char* summary,
                                          CommandDefinition define) {
   registry().emplace(position, Registered{name, summary, define});

@@ -24,6 +24,9 @@ class Command {
   void option(const std::string& names, const std::string& placeholder, const std::string& help,
               const std::function<void(const std::string&)>& handler);
   void option(const std::string& names, const std::string& placeholder, const std::string& help, std::string& value);
+  /// Each use of the option adds one value.
+  void repeated_option(const std::string& names, const std::string& placeholder, const std::string& help,
+                       std::vector<std::string>& values);
 
  private:
   CLI::App& app_;

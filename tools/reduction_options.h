@@ -13,6 +13,7 @@ struct ReductionArguments {
   OutputOptions output;
   ReductionOptions reduction;
   std::string reference_file;
+  std::vector<std::string> model_files;
 };
 
 /// -o, --write, --space-group, --cell, --d-min, --d-max and --reference.
