@@ -24,6 +24,7 @@ struct Series {
   std::vector<SeriesFrame> frames;
   std::shared_ptr<const FrameSource> source;
   std::optional<PixelMask> mask;
+  bool expects_mask = false;  ///< Whether its format usually has one
   /// Whether the type's largest value marks gaps as well as overloads.
   bool marker_serves_gaps = true;
   /// Why frames that were announced cannot be read, one text for each file.

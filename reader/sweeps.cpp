@@ -103,6 +103,8 @@ std::vector<Sweep> make_sweeps(const Series& series, const HeaderOverrides& over
   if (series.header.zero_marks_gaps && shows_pedestal(series)) experiment.detector.trusted_min = 1;
   const Detector& detector = experiment.detector;
   Sweep common{series.name, series.header.format, experiment, series_mask(series, detector)};
+  if (series.expects_mask && !series.mask && !series.frames.empty() && common.mask.excluded_count() > 0)
+    notes.doubt("it has no usable pixel mask, so gaps and dead pixels were told by their values");
   if (overrides.mask_file) common.mask.exclude(read_mask_file(*overrides.mask_file, detector.width, detector.height));
   if (series.frames.empty()) {
     const double start = series.header.angle.value_or(0), step = series.header.step.value_or(0);

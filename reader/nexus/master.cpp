@@ -104,8 +104,7 @@ std::optional<Series> read_master(const std::string& path) {
   list_frames(index, read_nexus_goniometer(sample, data, header), series);
   series.mask = read_detector_masks(fields, header);
   if (series.mask && series.mask->excluded_count() == 0) series.mask.reset();
-  if (!series.mask && !series.frames.empty())
-    header.doubts.emplace_back("it has no usable pixel mask, so gaps and dead pixels were told by their values");
+  series.expects_mask = true;
   series.source = frame_source(std::move(index));
   return series;
 }

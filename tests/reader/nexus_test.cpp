@@ -374,6 +374,8 @@ TEST_CASE("Without a usable mask, a marker in every frame is a gap and one in so
     CHECK((opened.sweeps.at(0).mask.excluded_count() == 1 && opened.sweeps[0].mask.excludes(40)));
     CHECK(has(warnings_of(opened, "header_value"), "no usable pixel mask"));
   }
+  const DataSet flawless = open_edited(folder, edits[2]);
+  CHECK(!has(warnings_of(flawless, "header_value"), "pixel mask"));
 }
 
 TEST_CASE("A JUNGFRAU's converted counts may be negative, and its markers are not counts") {
