@@ -129,14 +129,6 @@ Observations innermost(const Observations& observations, std::size_t count) {
   return those_with(observations, [&](const Observation& seen) { return seen.resolution < outer; });
 }
 
-double quantile(std::vector<double> values, double share) {
-  if (values.empty()) return 0;
-  const std::size_t rank =
-      std::min(static_cast<std::size_t>(share * static_cast<double>(values.size())), values.size() - 1);
-  std::nth_element(values.begin(), values.begin() + static_cast<std::ptrdiff_t>(rank), values.end());
-  return values[rank];
-}
-
 double quantile(const Observations& observations, double Observation::* member, double share) {
   std::vector<double> values;
   values.reserve(observations.size());

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "common/math/quantile.h"
 #include "indexing/observation.h"
 
 // Indexing and refinement work on subsets that depend on the spots alone, and whose size barely grows with theirs.
@@ -37,8 +38,7 @@ inline Observations without_ice(const Observations& observations) {
 /// About `count` of those nearest to the beam, in the same order.
 Observations innermost(const Observations& observations, std::size_t count);
 
-/// The value with that share of the others below it, or 0 if there are none.
-double quantile(std::vector<double> values, double share);
+using friedel::quantile;
 double quantile(const Observations& observations, double Observation::* member, double share);
 
 }  // namespace friedel::indexing

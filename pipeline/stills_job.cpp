@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "common/log.h"
-#include "common/math/small_fit.h"
+#include "common/math/quantile.h"
 #include "indexing/stills/calibration.h"
 #include "indexing/stills/cell_clusters.h"
 #include "pipeline/partial_file.h"

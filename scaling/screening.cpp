@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "common/math/quantile.h"
 #include "scaling/resolution.h"
 #include "scaling/tally.h"
 
@@ -30,13 +31,6 @@ float correction_of(const Observation& observation) {
 
 /// The step between the observations that a quantile is taken from. It is odd, to miss regular patterns.
 std::size_t sampling_step(const UnmergedData& data) { return data.observations.size() / 50000 | 1; }
-
-float quantile(std::vector<float>& values, double share) {
-  if (values.empty()) return 0;
-  const auto place = values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
-  std::nth_element(values.begin(), place, values.end());
-  return *place;
-}
 
 /// For each sweep, the variance that one photon adds. Strong observations with little background show it.
 std::vector<float> estimate_gains(const UnmergedData& data) {

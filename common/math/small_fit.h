@@ -39,11 +39,4 @@ struct SmallFit {
   std::optional<std::vector<double>> solve() const { return solve_symmetric(corner(Size), right_side); }
 };
 
-/// The upper median, or `otherwise` where there are no values.
-inline double median_of(std::vector<double> values, double otherwise = 0) {
-  if (values.empty()) return otherwise;
-  std::ranges::nth_element(values, values.begin() + std::ssize(values) / 2);
-  return values[values.size() / 2];
-}
-
 }  // namespace friedel

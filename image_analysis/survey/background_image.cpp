@@ -102,9 +102,7 @@ PixelView view_of(const Beam& beam, const Panel& panel, Vec3 panel_normal, Pixel
   const Vec3 position = panel.lab_position(pixel);
   const double per_distance = 1 / length(position);
   const Vec3 ray = per_distance * position;
-  const Vec3 in_plane = cross(beam.polarisation_normal, beam.direction);
-  const double polarisation = 1 - beam.polarisation_fraction * math::square(dot(ray, in_plane)) -
-                              (1 - beam.polarisation_fraction) * math::square(dot(ray, beam.polarisation_normal));
+  const double polarisation = beam.polarisation_factor(ray);
   return {
       static_cast<float>(length(ray - beam.direction) / beam.wavelength),
       static_cast<float>(1e4 * per_distance * per_distance * dot(ray, panel_normal) * std::max(polarisation, 0.02))};

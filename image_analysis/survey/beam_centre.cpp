@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/math/quantile.h"
 #include "common/parallel.h"
 #include "image_analysis/survey/centre_fit.h"
 #include "image_analysis/survey/convolver.h"
@@ -39,8 +40,7 @@ std::vector<bool> usable_bins(const BinnedImage& binned) {
     if (usable[bin]) valid_levels.push_back(levels[bin]);
   }
   if (valid_levels.empty()) return usable;
-  std::ranges::nth_element(valid_levels, valid_levels.begin() + std::ssize(valid_levels) / 2);
-  const double typical = valid_levels[valid_levels.size() / 2];
+  const double typical = median_of(std::move(valid_levels));
   std::vector<std::size_t> dark;
   for (std::size_t bin = 0; bin < levels.size(); ++bin) {
     if (!usable[bin]) continue;

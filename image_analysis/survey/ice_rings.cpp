@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "common/math/quantile.h"
 #include "common/math/random.h"
-#include "common/math/small_fit.h"
 #include "common/model/ice_rings.h"
 #include "common/parallel.h"
 #include "image_analysis/survey/background_image.h"

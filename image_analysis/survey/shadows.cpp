@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "common/math/quantile.h"
 #include "common/parallel.h"
 
 namespace friedel {
@@ -19,13 +20,6 @@ int choose_bin_size(const BackgroundImage& image) {
     ++pixels;
   }
   return static_cast<int>(std::clamp(std::ceil(std::sqrt(30 * pixels / (counts + 1))), 4.0, 32.0));
-}
-
-float quantile(std::vector<float>& values, double share) {
-  if (values.empty()) return 0;
-  const auto chosen = values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
-  std::ranges::nth_element(values, chosen);
-  return *chosen;
 }
 
 // Bins by resolution, in rings about one bin wide.

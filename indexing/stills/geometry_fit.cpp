@@ -1,3 +1,4 @@
+#include "common/math/quantile.h"
 #include "common/parallel.h"
 #include "indexing/stills/crystal_equations.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/math/small_fit.h"
+#include "common/math/quantile.h"
 #include "common/parallel.h"
 
 namespace friedel {

@@ -1,6 +1,6 @@
 #include "integration/stills/still_plan.h"
 
-#include "common/math/small_fit.h"
+#include "common/math/quantile.h"
 #include "common/parallel.h"
 #include "integration/stills/ewald_shell.h"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <gemmi/it92.hpp>
 
+#include "common/math/quantile.h"
 #include "common/model/ice_rings.h"
 
 namespace friedel::analysis {
@@ -111,9 +112,7 @@ std::optional<AnomalousSignal> anomalous_signal(const Reflections& reflections) 
   if (sizes.size() < 30) return std::nullopt;
 
   constexpr double normal_quartile = 0.6745, normal_mean = 0.798, normal_spread = 0.603;
-  const auto middle = sizes.begin() + std::ssize(sizes) / 2;
-  std::ranges::nth_element(sizes, middle);
-  AnomalousSignal signal{static_cast<int>(sizes.size()), *middle / normal_quartile, overall.value()};
+  AnomalousSignal signal{static_cast<int>(sizes.size()), quantile(sizes, 0.5) / normal_quartile, overall.value()};
   for (std::size_t shell = 0; shell < shells.count(); ++shell) {
     const Mean& mean = by_shell[shell];
     if (mean.count < 20) continue;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/math/linear_algebra.h"
+#include "common/math/quantile.h"
 #include "common/math/random.h"
 #include "common/math/small_fit.h"
 #include "common/parallel.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "common/math/quantile.h"
 #include "scaling/symmetry/sample.h"
 
 namespace friedel::symmetry {
@@ -52,9 +53,8 @@ Lattice lattice_without_absences(const UnmergedData& data, Lattice lattice) {
     std::vector<double> resolutions;
     for (const IntensityPoint& point : points) resolutions.push_back(length(basis * to_vec3(point.hkl)));
     if (points.size() > 2000) {
-      const auto quarter = resolutions.begin() + std::ssize(resolutions) / 4;
-      std::ranges::nth_element(resolutions, quarter);
-      std::erase_if(points, [&](const IntensityPoint& point) { return length(basis * to_vec3(point.hkl)) > *quarter; });
+      const double quarter = quantile(std::move(resolutions), 0.25);
+      std::erase_if(points, [&](const IntensityPoint& point) { return length(basis * to_vec3(point.hkl)) > quarter; });
     }
     const auto change = to_smaller_cell(points);
     if (!change) break;
