@@ -8,7 +8,6 @@
 #include <exception>
 #include <new>
 
-#include "common/errors.h"
 #include "common/log.h"
 #include "common/watchdog.h"
 
@@ -22,8 +21,7 @@ namespace {
 
 // Without CUDA's teardown, which would wait for a stalled stream.
 [[noreturn]] void give_up(const GpuError& error) {
-  const std::string where = error.stage().empty() ? "" : " in " + error.stage();
-  log::error("the GPU failed" + where + ": " + error.what() + ". --device cpu gives the same result without it.");
+  log::error(failure_message(error));
   std::fflush(nullptr);
   std::_Exit(error.exit_status());
 }
@@ -61,6 +59,11 @@ bool needs_exit_handlers() {
 }
 
 }  // namespace
+
+std::string failure_message(const GpuError& error) {
+  const std::string where = error.stage().empty() ? "" : " in " + error.stage();
+  return "the GPU failed" + where + ": " + error.what() + ". --device cpu gives the same result without it.";
+}
 
 void run_and_exit(const std::function<int()>& program) {
   obey_signals_as_init();

@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "common/errors.h"
+#include "common/hosting.h"
 #include "common/log.h"
 #include "common/watchdog.h"
 
@@ -40,6 +41,7 @@ TraceRange::~TraceRange() {
 double TraceRange::seconds() const { return elapsed_seconds() - began_; }
 
 void StageClock::run(const std::string& stage, const std::function<void()>& work) {
+  StageObserver::announce(stage);
   const TraceRange range(stage);
   const WatchedStage watched(stage);
   try {

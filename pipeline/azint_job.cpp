@@ -15,20 +15,6 @@ namespace {
 constexpr std::size_t most_profile_bytes = std::size_t{2} << 30;
 constexpr double most_negative_counts = 32768;
 
-// Pixels are taken in the units that they are stored in, as other programs for powders take them. Where negative
-// values are trusted, a pedestal lifts them into the range of codes.
-Experiment as_integrated(Experiment experiment, const AzintOptions& options, bool parallax) {
-  Detector& detector = experiment.detector;
-  if (!parallax) detector.sensor = {};
-  if (options.trusted) {
-    detector.trusted_min = options.trusted->low;
-    detector.trusted_max = options.trusted->high;
-  }
-  detector.gain = 1;
-  detector.pedestal = std::ceil(std::clamp(detector.trusted_min, -most_negative_counts, 0.0));
-  return experiment;
-}
-
 Interval range_of(const ImageGroups& images, const std::vector<Experiment>& experiments, const BinLayout& layout) {
   Interval range{math::infinity, 0};
   for (std::size_t i = 0; i < experiments.size(); ++i) {
@@ -38,19 +24,6 @@ Interval range_of(const ImageGroups& images, const std::vector<Experiment>& expe
   }
   if (!(range.width() > 0)) throw NoResultError("the mask leaves no pixels to integrate");
   return range;
-}
-
-BinTable make_table(const Experiment& experiment, const PixelMask& mask, const BinLayout& layout,
-                    const AzintOptions& options) {
-  const Detector& detector = experiment.detector;
-  const auto read = [&](const std::string& path) {
-    return path.empty() ? std::vector<float>{} : read_pixel_values(path, detector.width, detector.height);
-  };
-  return {experiment,
-          mask,
-          layout,
-          {options.solid_angle, options.polarisation, read(options.flat_file), read(options.dark_file),
-           static_cast<int>(-detector.pedestal)}};
 }
 
 // What one worker has made of its frames.
@@ -130,6 +103,36 @@ void make_room_for_profiles(AzintResult& result) {
 
 }  // namespace
 
+// Pixels are taken in the units that they are stored in, as other programs for powders take them. Where negative
+// values are trusted, a pedestal lifts them into the range of codes.
+Experiment as_integrated(Experiment experiment, const AzintOptions& options, bool calibrated_with_parallax) {
+  Detector& detector = experiment.detector;
+  if (options.parallax && detector.sensor.thickness == 0) {
+    throw UsageError("--parallax: the header does not give the sensor's material and thickness");
+  }
+  if (!options.parallax && !calibrated_with_parallax) detector.sensor = {};
+  if (options.trusted) {
+    detector.trusted_min = options.trusted->low;
+    detector.trusted_max = options.trusted->high;
+  }
+  detector.gain = 1;
+  detector.pedestal = std::ceil(std::clamp(detector.trusted_min, -most_negative_counts, 0.0));
+  return experiment;
+}
+
+BinTable make_bin_table(const Experiment& experiment, const PixelMask& mask, const BinLayout& layout,
+                        const AzintOptions& options) {
+  const Detector& detector = experiment.detector;
+  const auto read = [&](const std::string& path) {
+    return path.empty() ? std::vector<float>{} : read_pixel_values(path, detector.width, detector.height);
+  };
+  return {experiment,
+          mask,
+          layout,
+          {options.solid_angle, options.polarisation, read(options.flat_file), read(options.dark_file),
+           static_cast<int>(-detector.pedestal)}};
+}
+
 AzintResult integrate_azimuthally(ImageJob& job, const ImageGroups& images, const AzintOptions& options) {
   AzintResult result{options.layout,      options.error_model,  options.clip_sigmas,
                      options.solid_angle, options.polarisation, images.groups[0].experiment.beam.wavelength,
@@ -139,11 +142,7 @@ AzintResult integrate_azimuthally(ImageJob& job, const ImageGroups& images, cons
   if (!options.sum_only) make_room_for_profiles(result);
   std::vector<Experiment> experiments;
   for (const ImageGroup& group : images.groups) {
-    if (options.parallax && group.experiment.detector.sensor.thickness == 0) {
-      throw UsageError("--parallax: the header does not give the sensor's material and thickness");
-    }
-    experiments.push_back(
-        as_integrated(group.experiment, options, options.parallax || images.calibrated_with_parallax));
+    experiments.push_back(as_integrated(group.experiment, options, images.calibrated_with_parallax));
     if (group.experiment.beam.wavelength != result.wavelength) result.wavelength = 0;
   }
   if (!options.has_range) job.clock.run("table", [&] { layout.range = range_of(images, experiments, layout); });
@@ -151,7 +150,7 @@ AzintResult integrate_azimuthally(ImageJob& job, const ImageGroups& images, cons
   std::vector<BinValues> bins(layout.bin_count()), rings(layout.rings);
   for (std::size_t i = 0; i < experiments.size(); ++i) {
     std::optional<BinTable> table;
-    job.clock.run("table", [&] { table = make_table(experiments[i], images.groups[i].mask, layout, options); });
+    job.clock.run("table", [&] { table = make_bin_table(experiments[i], images.groups[i].mask, layout, options); });
     const FrameTotal total = integrate_group(job, images, images.groups[i], experiments[i].detector, *table, result);
     for (int bin = 0; bin < layout.bin_count(); ++bin) {
       const BinValues values = total.values(*table, bin);

@@ -15,6 +15,13 @@ struct AzintOptions {
   std::string flat_file, dark_file;
 };
 
+/// The experiment with the sensor and the range of values that the options ask for. Throws UsageError.
+Experiment as_integrated(Experiment experiment, const AzintOptions& options, bool calibrated_with_parallax);
+
+/// For an experiment from as_integrated. Reads the flat and the dark.
+BinTable make_bin_table(const Experiment& experiment, const PixelMask& mask, const BinLayout& layout,
+                        const AzintOptions& options);
+
 AzintResult integrate_azimuthally(ImageJob& job, const ImageGroups& images, const AzintOptions& options);
 
 /// PREFIX.xye, PREFIX.h5 and PREFIX.json, all or none.

@@ -1,11 +1,13 @@
 #include "tools/command.h"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <map>
 
 #include "common/errors.h"
 #include "common/log.h"
 #include "common/version.h"
+#include "tools/command_table.h"
 
 namespace friedel {
 namespace {
@@ -19,6 +21,28 @@ struct Registered {
 std::multimap<int, Registered>& registry() {
   static std::multimap<int, Registered> commands;
   return commands;
+}
+
+void add_log_flags(Command& command, bool& verbose, bool& quiet) {
+  command.flag("-v,--verbose", verbose, "Log a timeline of the stages too");
+  command.flag("-q,--quiet", quiet, "Log only warnings and errors");
+}
+
+bool is_flag(const CLI::Option& option) { return option.get_items_expected_max() == 0; }
+
+OptionSummary summarise(const CLI::Option& option) {
+  OptionSummary summary{{}, is_flag(option) ? "" : option.get_type_name(), option.get_description()};
+  for (const std::string& name : option.get_snames()) summary.names.push_back("-" + name);
+  for (const std::string& name : option.get_lnames()) summary.names.push_back("--" + name);
+  return summary;
+}
+
+UsageError unknown_option(const CLI::App& app, const std::string& name) {
+  std::string known;
+  for (const CLI::Option* option : app.get_options()) {
+    if (!option->get_lnames().empty()) known += (known.empty() ? "" : ", ") + option->get_lnames().front();
+  }
+  return UsageError("'" + name + "' is not an option here. Choose from " + known + ".");
 }
 
 }  // namespace
@@ -62,6 +86,46 @@ CommandRegistration::CommandRegistration(int position, const char* name, const c
   registry().emplace(position, Registered{name, summary, define});
 }
 
+std::vector<CommandSummary> describe_commands() {
+  std::vector<CommandSummary> commands;
+  for (const auto& [position, registered] : registry()) {
+    CLI::App app;
+    Command command(app);
+    registered.define(command);
+    bool unused = false;
+    add_log_flags(command, unused, unused);
+    CommandSummary& summary = commands.emplace_back(CommandSummary{registered.name, registered.summary});
+    for (const CLI::Option* option : app.get_options()) {
+      if (option->nonpositional()) summary.options.push_back(summarise(*option));
+    }
+  }
+  return commands;
+}
+
+void apply_options(const NamedOptions& options, const std::function<void(Command&)>& declare) {
+  CLI::App app;
+  app.set_help_flag();
+  Command command(app);
+  declare(command);
+  for (CLI::Option* option : app.get_options()) option->required(false);
+  std::vector<std::string> words;
+  for (const auto& [name, value] : options) {
+    const CLI::Option* option = app.get_option_no_throw("--" + name);
+    if (option == nullptr) throw unknown_option(app, name);
+    if (is_flag(*option)) {
+      words.push_back("--" + name + "=" + value);
+    } else {
+      words.insert(words.end(), {"--" + name, value});
+    }
+  }
+  std::ranges::reverse(words);  // As CLI11 takes them
+  try {
+    app.parse(words);
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what());
+  }
+}
+
 int run_command_line(int argc, char** argv) {
   CLI::App app("Friedel turns X-ray diffraction images into merged intensities.", "friedel");
   app.set_version_flag("--version", std::string("friedel ") + version());
@@ -72,8 +136,7 @@ int run_command_line(int argc, char** argv) {
     CLI::App* subcommand = app.add_subcommand(registered.name, registered.summary);
     Command command(*subcommand);
     runners.emplace_back(subcommand, registered.define(command));
-    command.flag("-v,--verbose", verbose, "Log a timeline of the stages too");
-    command.flag("-q,--quiet", quiet, "Log only warnings and errors");
+    add_log_flags(command, verbose, quiet);
   }
   try {
     app.parse(argc, argv);

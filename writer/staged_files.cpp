@@ -14,6 +14,7 @@
 #include <system_error>
 
 #include "common/errors.h"
+#include "common/hosting.h"
 #include "common/parallel.h"
 
 namespace friedel {
@@ -126,7 +127,7 @@ class StagedFiles::File {
   int descriptor_ = -1;
 };
 
-StagedFiles::StagedFiles() : signals_(std::make_unique<DeferredSignals>()) {}
+StagedFiles::StagedFiles() : signals_(is_hosted() ? nullptr : std::make_unique<DeferredSignals>()) {}
 StagedFiles::~StagedFiles() = default;
 
 void StagedFiles::add(const std::string& path, const FileContent& content) {

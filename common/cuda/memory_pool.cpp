@@ -105,6 +105,13 @@ void deallocate(const Stream& stream, void* memory, std::size_t bytes) noexcept 
   }
 }
 
+void release_idle_memory() {
+  const std::lock_guard lock(pools().mutex);
+  for (const auto& [device, pool] : pools().by_device) {
+    if (pool.handle != nullptr) cudaMemPoolTrimTo(pool.handle, 0);
+  }
+}
+
 void limit_memory(std::size_t bytes) {
   const std::lock_guard lock(pools().mutex);
   pools().limit = bytes;

@@ -13,6 +13,9 @@ void* allocate(const Stream& stream, std::size_t bytes, const char* purpose);
 /// No queued work may still use the memory.
 void deallocate(const Stream& stream, void* memory, std::size_t bytes) noexcept;
 
+/// Gives the memory that is not in use back to the driver.
+void release_idle_memory();
+
 /// Caps what each device's pool hands out at one time.
 void limit_memory(std::size_t bytes);
 /// What the device can still hand out, within that cap.

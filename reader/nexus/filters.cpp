@@ -4,6 +4,7 @@
 
 #include "common/codec/codec.h"
 #include "common/errors.h"
+#include "common/hosting.h"
 #include "reader/io/text.h"
 #include "reader/limits.h"
 
@@ -54,7 +55,11 @@ bool register_filters() {
   const H5Z_class2_t bitshuffle{H5Z_CLASS_T_VERS, bitshuffle_filter, 1,       1,
                                 "bitshuffle",     nullptr,           nullptr, undo_bitshuffle};
   const H5Z_class2_t lz4{H5Z_CLASS_T_VERS, lz4_filter, 1, 1, "lz4", nullptr, nullptr, undo_lz4};
-  return H5Zregister(&bitshuffle) >= 0 && H5Zregister(&lz4) >= 0;
+  // These only decode, so a host that has its own, and may write with them, keeps those.
+  const auto provide = [](const H5Z_class2_t& filter) {
+    return (is_hosted() && H5Zfilter_avail(filter.id) > 0) || H5Zregister(&filter) >= 0;
+  };
+  return provide(bitshuffle) && provide(lz4);
 }
 
 std::optional<Encoding> chunk_encoding(const Handle& creation_properties) {

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "common/errors.h"
+#include "common/hosting.h"
 #include "reader/io/input_file.h"
 #include "reader/io/text.h"
 #include "reader/limits.h"
@@ -79,10 +80,14 @@ Handle::~Handle() {
 Node Node::open_file(const std::string& path) {
   if (PlainFile(path).size() == 0) throw FileError(path, "the file is empty");
   const Handle access(H5Pcreate(H5P_FILE_ACCESS));
-  H5Pset_file_locking(*access, false, true);
   // Room for chunks that neighbouring frames share. It is taken only as it is needed.
   H5Pset_cache(*access, 0, 2003, limits::image_bytes / 4, 1.0);
-  Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, *access));
+  // All who have a file open in one process must lock it alike, and a host most likely keeps the default.
+  Handle file(is_hosted() ? H5Fopen(path.c_str(), H5F_ACC_RDONLY, *access) : H5I_INVALID_HID);
+  if (!file) {
+    H5Pset_file_locking(*access, false, true);
+    file = Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, *access));
+  }
   if (!file) {
     const std::string cause = failure_cause();
     // A writer that is still running, or was killed, leaves a flag that only this mode accepts.

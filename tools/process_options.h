@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pipeline/process_job.h"
+#include "tools/reduction_options.h"
+
+/// What `friedel process` shares with the library and the Python module.
+namespace friedel {
+
+struct ProcessArguments {
+  std::vector<std::string> inputs;
+  HeaderOverrides overrides;
+  ReductionArguments reduction;
+  ResourceOptions resources;
+};
+
+void add_process_options(Command& command, ProcessArguments& arguments);
+
+/// Reads the headers, checks the options, processes the images and writes the files. It prints no result.
+ProcessResult run_process(ProcessArguments& arguments, const Progress& progress);
+
+}  // namespace friedel
