@@ -8,17 +8,11 @@
 #include <mutex>
 #include <utility>
 
-#include "common/gpu_stand_in.h"
 #include "common/log.h"
 #include "common/parallel.h"
-#include "common/stage.h"
 
 namespace friedel {
 namespace {
-
-// Enough to fill a GPU and to make launches and waits cheap.
-constexpr std::size_t pixels_in_gpu_batch = 72'000'000;
-constexpr int most_frames_in_batch = 16;
 
 // Decoded, compressed, and the claims of integration.
 std::size_t working_bytes_per_frame(const DecodeInput& input) {
@@ -34,12 +28,6 @@ std::size_t stored_bytes(const DecodeInput& input, int first_frame, int end_fram
   return bytes;
 }
 
-void add_to(DecodeReport& total, const DecodeReport& part) {
-  total.corrupt_frames.insert(part.corrupt_frames.begin(), part.corrupt_frames.end());
-  total.missing_frames.insert(part.missing_frames.begin(), part.missing_frames.end());
-  total.decoded_on_host |= part.decoded_on_host;
-}
-
 // A GPU's workers mostly wait, so they have threads of their own, and leave TBB's free for the host's work.
 void on_threads(std::size_t count, const std::function<void(std::size_t)>& body) {
   std::vector<std::future<void>> threads;
@@ -50,8 +38,10 @@ void on_threads(std::size_t count, const std::function<void(std::size_t)>& body)
 
 }  // namespace
 
-FrameWorkers::FrameWorkers(const Resources& resources, DecodeInput input, int frame_count, bool keep_frames)
-    : resources_(resources), input_(std::move(input)), frame_count_(frame_count) {
+FrameWorkers::FrameWorkers(const Resources& resources, DecodeInput input, int frame_count, bool keep_frames,
+                           int first_frame)
+    : resources_(resources), input_(std::move(input)), first_frame_(first_frame), frame_count_(frame_count) {
+  if (frame_count == 0) return;
   const bool on_gpu = resources.gpu_count() > 0;
   const std::size_t per_frame = working_bytes_per_frame(input_);
   // The survey and indexing need some too: as much as a few frames.
@@ -59,22 +49,22 @@ FrameWorkers::FrameWorkers(const Resources& resources, DecodeInput input, int fr
   const std::size_t budget =
       (each_budget - std::min(each_budget, each_budget / 8 + 5 * per_frame)) * std::max(resources.gpu_count(), 1);
   const int affordable = static_cast<int>(std::clamp<std::size_t>(budget / per_frame, 1, 1 << 20));
-  const int ideal_batch = on_gpu ? static_cast<int>(std::clamp<std::size_t>(pixels_in_gpu_batch / input_.pixel_count(),
-                                                                            1, most_frames_in_batch))
-                                 : 1;
+  const int ideal_batch = ideal_batch_size(resources, input_.pixel_count());
   const int count = std::min({resources.workers(), affordable, (frame_count + ideal_batch - 1) / ideal_batch});
   const int batch_size = std::min(ideal_batch, affordable / count);
   const std::size_t spare = budget - std::min(budget, per_frame * batch_size * count);
-  workers_.resize(count);
   for (int i = 0; i < count; ++i) {
-    Worker& worker = workers_[i];
-    worker.first_frame = static_cast<int>(std::int64_t{frame_count} * i / count);
-    worker.end_frame = static_cast<int>(std::int64_t{frame_count} * (i + 1) / count);
-    worker.batch_size = batch_size;
+    std::size_t resident_bytes = 0;
     if (on_gpu && keep_frames) {
-      worker.resident_bytes = std::min(spare / count, stored_bytes(input_, worker.first_frame, worker.end_frame));
+      const int first = first_frame_of(i, count), end = first_frame_of(i + 1, count);
+      resident_bytes = std::min(spare / count, stored_bytes(input_, first, end));
     }
+    workers_.emplace_back(resources, i, batch_size, resident_bytes);
   }
+}
+
+int FrameWorkers::first_frame_of(int worker, int workers) const {
+  return first_frame_ + static_cast<int>(std::int64_t{frame_count_} * worker / workers);
 }
 
 void FrameWorkers::run(const std::string& stage, const TaskMaker& make_task, const Progress& progress,
@@ -95,67 +85,32 @@ void FrameWorkers::run(const std::string& stage, const TaskMaker& make_task, con
       throw;
     }
   });
-  const auto fell_back = [](const Worker& worker) { return !worker.fallback_cause.empty(); };
+  const auto fell_back = [](const FrameWorker& worker) { return !worker.fallback_cause().empty(); };
   if (const auto first = std::ranges::find_if(workers_, fell_back); first != workers_.end()) {
-    warnings.push_back({"cpu_fallback",
-                        fmt::format("{} of {} workers went on with the CPU in {}: {}",
-                                    std::ranges::count_if(workers_, fell_back), size(), stage, first->fallback_cause)});
+    warnings.push_back({"cpu_fallback", fmt::format("{} of {} workers went on with the CPU in {}: {}",
+                                                    std::ranges::count_if(workers_, fell_back), size(), stage,
+                                                    first->fallback_cause())});
   }
 }
 
 void FrameWorkers::work(int index, const std::string& stage, const TaskMaker& make_task,
                         const std::function<bool(int)>& after_batch) {
-  Worker& worker = workers_[index];
-  worker.fallback_cause.clear();
-  Task task;
-  double starting = 0, reading = 0, working = 0, mark = elapsed_seconds();
-  const auto lap = [&mark](double& total) {
-    total -= std::exchange(mark, elapsed_seconds());
-    total += mark;
-  };
-  for (int frame = worker.first_frame; frame < worker.end_frame;) {
-    const int count = std::min(worker.batch_size, worker.end_frame - frame);
-    try {
-      if (!task) {
-        if (!worker.backend) worker.backend = resources_.backend(index);
-        if (!worker.decoder) worker.decoder = make_frame_decoder(*worker.backend, input_, worker.resident_bytes);
-        worker.decoder->set_mask(input_.mask);
-        task = make_task(index, *worker.backend);
-        lap(starting);
-      }
-      const FrameBatch batch = worker.decoder->decode(frame, count);
-      lap(reading);
-      gpu_may_fail_here();
-      task(batch);
-      lap(working);
-    } catch (GpuError& error) {
-      recover_from(error, stage);
-      task = nullptr;
-      worker.decoder.reset();
-      if (error.kind() != GpuError::Kind::out_of_memory || (worker.batch_size == 1 && worker.resident_bytes == 0)) {
-        worker.backend = Backend::cpu();
-        worker.fallback_cause = error.what();
-        log::debug(fmt::format("Worker {} goes on with the CPU: {}", index + 1, error.what()));
-      } else {
-        log::info(fmt::format("Worker {} goes on with single frames: {}", index + 1, error.what()));
-      }
-      worker.batch_size = 1;
-      worker.resident_bytes = 0;
-      continue;
-    }
-    add_to(worker.report, worker.decoder->report());
+  FrameWorker::Pass pass{stage, input_, [&](const Backend& backend) { return make_task(index, backend); }};
+  const int end = first_frame_of(index + 1, size());
+  for (int frame = first_frame_of(index, size()); frame < end;) {
+    const int count = workers_[index].work(pass, frame, end);
     frame += count;
     if (!after_batch(count)) return;
   }
   if (index == size() - 1) {
     log::debug(fmt::format("Worker {} in {}: {:.3f} s to start, {:.3f} s to get frames, {:.3f} s to work on them",
-                           index + 1, stage, starting, reading, working));
+                           index + 1, stage, pass.starting, pass.reading, pass.working));
   }
 }
 
 DecodeReport FrameWorkers::report() const {
   DecodeReport total;
-  for (const Worker& worker : workers_) add_to(total, worker.report);
+  for (const FrameWorker& worker : workers_) add_to(total, worker.report());
   return total;
 }
 

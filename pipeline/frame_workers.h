@@ -1,14 +1,11 @@
 #pragma once
 
 #include <functional>
-#include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "image_analysis/decode/frame_decoder.h"
+#include "pipeline/frame_worker.h"
 #include "pipeline/progress.h"
-#include "pipeline/resources.h"
 
 namespace friedel {
 
@@ -16,13 +13,12 @@ namespace friedel {
 /// so that what it left on the GPU serves the next.
 class FrameWorkers {
  public:
-  /// Works on one batch. If it throws a GpuError, it must have left no trace, as it gets the frames again.
-  using Task = std::function<void(const FrameBatch&)>;
+  using Task = FrameWorker::Task;
   /// Makes a worker's task, with its engines: at the start of a pass, and again after a GPU failure.
   using TaskMaker = std::function<Task(int worker, const Backend&)>;
 
   /// With `keep_frames`, compressed frames stay on the GPU as far as the memory allows.
-  FrameWorkers(const Resources& resources, DecodeInput input, int frame_count, bool keep_frames);
+  FrameWorkers(const Resources& resources, DecodeInput input, int frame_count, bool keep_frames, int first_frame = 0);
 
   int size() const { return static_cast<int>(workers_.size()); }
   void set_mask(const MaskTable& mask) { input_.mask = mask; }
@@ -33,24 +29,15 @@ class FrameWorkers {
   DecodeReport report() const;
 
  private:
-  struct Worker {
-    int first_frame = 0, end_frame = 0;
-    int batch_size = 1;
-    std::size_t resident_bytes = 0;
-    std::optional<Backend> backend;
-    std::unique_ptr<FrameDecoder> decoder;
-    DecodeReport report;
-    std::string fallback_cause;  ///< In the current pass
-  };
-
+  int first_frame_of(int worker, int workers) const;
   /// `after_batch` takes the number of frames done, and says whether to go on.
   void work(int index, const std::string& stage, const TaskMaker& make_task,
             const std::function<bool(int)>& after_batch);
 
   const Resources& resources_;
   DecodeInput input_;
-  int frame_count_;
-  std::vector<Worker> workers_;
+  int first_frame_, frame_count_;
+  std::vector<FrameWorker> workers_;
 };
 
 }  // namespace friedel

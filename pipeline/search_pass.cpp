@@ -81,16 +81,23 @@ void report_decoding(const DecodeReport& report, const Sweep& sweep, Warnings& w
 SweepSpots search_sweep(const JobContext& context, SweepWork& work, bool keep_workers) {
   const Sweep& sweep = *work.sweep;
   work.input.emplace(sweep.frames, sweep.experiment.detector, MaskTable(sweep.mask.words()));
-  work.workers =
-      std::make_unique<FrameWorkers>(context.resources, *work.input, sweep.experiment.scan.frame_count, keep_workers);
+  if (work.known_spots == nullptr) {
+    work.workers =
+        std::make_unique<FrameWorkers>(context.resources, *work.input, sweep.experiment.scan.frame_count, keep_workers);
+  }
   // The CPU has no spare cores for it to run beside the spots.
   auto surveying = std::async(context.resources.gpu_count() > 0 ? std::launch::async : std::launch::deferred,
                               [&] { return survey(context, work); });
-  std::vector<FoundSpot> found;
-  context.clock.run("spots", [&] { found = find_spots(context, *work.workers, sweep.experiment); });
+  KnownSpots own;
+  if (work.known_spots == nullptr) {
+    context.clock.run("spots", [&] { own.spots = find_spots(context, *work.workers, sweep.experiment); });
+    own.report = work.workers->report();
+  }
+  const KnownSpots& known = work.known_spots != nullptr ? *work.known_spots : own;
+  const std::vector<FoundSpot>& found = known.spots;
   const SurveyResult surveyed = surveying.get();
   context.warnings.insert(context.warnings.end(), surveyed.warnings.begin(), surveyed.warnings.end());
-  report_decoding(work.workers->report(), sweep, context.warnings);
+  report_decoding(known.report, sweep, context.warnings);
   if (!keep_workers) work.workers.reset();
 
   const TraceRange range("drop fixed features");

@@ -4,8 +4,7 @@
 
 #include <algorithm>
 
-#include "image_analysis/azimuthal/azimuthal_integrator.h"
-#include "image_analysis/spots/spot_finder.h"
+#include "image_analysis/spots/image_scanner.h"
 #include "writer/staged_files.h"
 
 namespace friedel {
@@ -29,19 +28,13 @@ void judge_group(ImageJob& job, const ImageGroups& images, const ImageGroup& gro
   std::optional<BinTable> made;
   const BinTable* table = nullptr;
   job.clock.run("table", [&] { table = &made.emplace(make_quality_table(group.experiment, group.mask)); });
-  const std::size_t bins = table->layout.bin_count();
   FrameWorkers workers(job.resources, {group.frames, group.experiment.detector, MaskTable(group.mask.words())},
                        group.count, false);
   pass_over(job, images, group, workers, "spots", [&](int, const Backend& backend) {
-    return [&, finder = std::shared_ptr(make_spot_finder(backend)),
-            integrator = std::shared_ptr(make_azimuthal_integrator(backend, *table))](const FrameBatch& batch) {
-      finder->detect(batch);
-      integrator->integrate(batch);
-      const auto strong = finder->extract();
-      const std::span<const BinSums> sums = integrator->sums();
-      for (std::size_t i = 0; i < strong.size(); ++i) {
-        qualities[batch.first_frame + i] =
-            judge_image(group.experiment, *table, strong[i], sums.subspan(i * bins, bins));
+    return [&, scanner = std::make_shared<ImageScanner>(backend, *table)](const FrameBatch& batch) {
+      int frame = batch.first_frame;
+      for (const ScannedImage& image : scanner->scan(batch)) {
+        qualities[frame++] = judge_image(group.experiment, *table, image.strong, image.sums);
       }
     };
   });
@@ -58,9 +51,7 @@ SpotsResult count_spots(ImageJob& job, const ImageGroups& images, std::optional<
   for (const ImageGroup& group : images.groups) {
     judge_group(job, images, group, std::span(result.qualities).subspan(group.first_image, group.count));
   }
-  const auto best = std::ranges::max_element(
-      result.qualities, {}, [](const ImageQuality& image) { return std::pair(image.spots, image.intensity); });
-  if (best->spots >= ImageQuality::least_spots) result.best = best - result.qualities.begin();
+  result.best = best_image(result.qualities);
   const auto has_ice = [](const ImageQuality& image) { return image.ice > 0 || image.ice_spots > 0; };
   if (const auto icy = std::ranges::count_if(result.qualities, has_ice); icy > 0) {
     job.warnings.push_back({"ice", fmt::format("{} of {} images show ice, and spots on its rings are counted apart",

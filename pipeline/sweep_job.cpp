@@ -114,6 +114,7 @@ SweepJobResult process_sweeps(const DataSet& data_set, const SweepJobOptions& op
       std::async(backend.is_gpu() ? std::launch::async : std::launch::deferred, warm_up_indexing, backend);
 
   std::vector<SweepWork> work(data_set.sweeps.size());
+  if (work.size() == 1) work[0].known_spots = options.known_spots;
   const std::vector<SweepSpots> searched = search_all(context, data_set, work);
   IndexingResult indexing = index_and_refine(
       backend, searched,

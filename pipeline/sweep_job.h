@@ -10,11 +10,14 @@
 
 namespace friedel {
 
+struct KnownSpots;
+
 struct SweepJobOptions {
   HeaderOverrides overrides;  ///< Already applied to the data set. What the user gave is not second-guessed
   ReductionOptions reduction;
   Progress progress;
-  bool keep_integration = false;  ///< In the report, for the export to DIALS
+  bool keep_integration = false;            ///< In the report, for the export to DIALS
+  const KnownSpots* known_spots = nullptr;  ///< Of a data set of one sweep, which is then not searched again
 };
 
 struct SweepJobResult {

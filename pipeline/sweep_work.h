@@ -5,6 +5,7 @@
 
 #include "common/model/unmerged_data.h"
 #include "common/stage.h"
+#include "image_analysis/spots/spot_sums.h"
 #include "image_analysis/survey/background_image.h"
 #include "indexing/indexing.h"
 #include "integration/reflection_plan.h"
@@ -20,9 +21,16 @@ struct JobContext {
   Warnings& warnings;
 };
 
+/// What the search of a sweep's frames gives, with its mask, however they were shared out.
+struct KnownSpots {
+  std::vector<FoundSpot> spots;
+  DecodeReport report;
+};
+
 /// What the first pass over a sweep leaves for the second.
 struct SweepWork {
   const Sweep* sweep = nullptr;
+  const KnownSpots* known_spots = nullptr;
   std::optional<DecodeInput> input;
   std::unique_ptr<FrameWorkers> workers;  ///< Null unless kept
   BackgroundImage background;

@@ -35,9 +35,13 @@ void choose_outputs(OutputOptions& options, const std::string& list) {
 }  // namespace
 
 void add_reduction_options(Command& command, ReductionArguments& arguments) {
-  ReductionOptions& options = arguments.reduction;
   command.option("-o,--output", "PREFIX", "Where results go: PREFIX.mtz and so on; ./friedel by default",
                  arguments.output.prefix);
+  add_reduction_choices(command, arguments);
+}
+
+void add_reduction_choices(Command& command, ReductionArguments& arguments) {
+  ReductionOptions& options = arguments.reduction;
   command.option("--write", "LIST", "Further outputs: cif, xds (sweeps), stream (stills)",
                  [&](const std::string& text) { choose_outputs(arguments.output, text); });
   command.option("--space-group", "NAME", "A name or a number, in place of the one that would be determined",

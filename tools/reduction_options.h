@@ -18,6 +18,8 @@ struct ReductionArguments {
 
 /// -o, --write, --space-group, --cell, --d-min, --d-max and --reference.
 void add_reduction_options(Command& command, ReductionArguments& arguments);
+/// The same without -o.
+void add_reduction_choices(Command& command, ReductionArguments& arguments);
 
 /// Before any work: checks the options against each other, reads the reference into `arguments.reduction`, and
 /// calls check_outputs. Throws UsageError or FileError.

@@ -89,7 +89,8 @@ double ring_height(const Profile& profile, double centre) {
 }
 
 struct PlacedSpot {
-  double inverse_d, counts;
+  double inverse_d;
+  const Spot* spot;
 };
 
 // Coarse ice gives spots, and no ring between them.
@@ -114,17 +115,18 @@ BinTable make_quality_table(Experiment experiment, const PixelMask& mask) {
           {.polarisation = 2 * experiment.beam.polarisation_fraction - 1}};
 }
 
-ImageQuality judge_image(const Experiment& experiment, const BinTable& table, std::span<const StrongPixel> strong,
-                         std::span<const BinSums> sums) {
+JudgedImage judge_image(const Experiment& experiment, const BinTable& table, std::span<const StrongPixel> strong,
+                        std::span<const FoundSpot> found_spots, std::span<const BinSums> sums) {
   const Profile profile = profile_without_spots(table, strong, sums);
-  ImageQuality quality{.background = profile.background};
+  JudgedImage judged{.quality = {.background = profile.background}};
+  ImageQuality& quality = judged.quality;
   std::vector<PlacedSpot> spots;
   const int width = experiment.detector.width;
-  for (const FoundSpot& found : SpotRun(0, strong, width).finish()) {
+  for (const FoundSpot& found : found_spots) {
     if (found.spot.pixels < least_pixels) continue;
     // At its strongest pixel, because the centroid of an arc is not on its ring.
     const std::uint32_t x = found.peak_pixel % width, y = found.peak_pixel / width;
-    spots.push_back({length(experiment.scattering_vector({x + 0.5, y + 0.5})), found.spot.counts});
+    spots.push_back({length(experiment.scattering_vector({x + 0.5, y + 0.5})), &found.spot});
   }
   std::ranges::stable_sort(spots, {}, &PlacedSpot::inverse_d);
 
@@ -134,15 +136,22 @@ ImageQuality judge_image(const Experiment& experiment, const BinTable& table, st
     quality.ice = std::max(quality.ice, height);
     if (height > 0 || is_crowded(spots, 1 / spacing)) rings.push_back(1 / spacing);
   }
-  quality.ice_spots = static_cast<int>(std::erase_if(spots, [&](const PlacedSpot& spot) {
-    return std::ranges::any_of(rings, [&](double ring) { return std::fabs(spot.inverse_d - ring) < flank_start; });
-  }));
+  const auto is_on_ice = [&](const PlacedSpot& placed) {
+    return std::ranges::any_of(rings, [&](double ring) { return std::fabs(placed.inverse_d - ring) < flank_start; });
+  };
+  for (const PlacedSpot& placed : spots) (is_on_ice(placed) ? judged.ice_spots : judged.spots).push_back(*placed.spot);
+  quality.ice_spots = static_cast<int>(std::erase_if(spots, is_on_ice));
   quality.spots = static_cast<int>(spots.size());
-  for (const PlacedSpot& spot : spots) quality.intensity += spot.counts;
+  for (const Spot& spot : judged.spots) quality.intensity += spot.counts;
   if (quality.spots >= ImageQuality::least_spots) {
     quality.resolution = 1 / spots[spots.size() - 1 - (spots.size() + 19) / 20].inverse_d;
   }
-  return quality;
+  return judged;
+}
+
+ImageQuality judge_image(const Experiment& experiment, const BinTable& table, std::span<const StrongPixel> strong,
+                         std::span<const BinSums> sums) {
+  return judge_image(experiment, table, strong, SpotRun(0, strong, experiment.detector.width).finish(), sums).quality;
 }
 
 }  // namespace friedel

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
+#include <utility>
+#include <vector>
 
 #include "image_analysis/azimuthal/bin_table.h"
-#include "image_analysis/spots/strong_pixel.h"
+#include "image_analysis/spots/spot_sums.h"
 
 namespace friedel {
 
@@ -24,8 +27,24 @@ struct ImageQuality {
 /// The bins that judge_image needs.
 BinTable make_quality_table(Experiment experiment, const PixelMask& mask);
 
-/// From an image's strong pixels, in ascending order, and its sums in that table's bins.
+struct JudgedImage {
+  ImageQuality quality;
+  std::vector<Spot> spots, ice_spots;  ///< Those that `quality` counts, from the beam outwards
+};
+
+/// From an image's strong pixels, in ascending order, the spots of those, and its sums in that table's bins.
+JudgedImage judge_image(const Experiment& experiment, const BinTable& table, std::span<const StrongPixel> strong,
+                        std::span<const FoundSpot> found_spots, std::span<const BinSums> sums);
+/// The same where only the figures matter.
 ImageQuality judge_image(const Experiment& experiment, const BinTable& table, std::span<const StrongPixel> strong,
                          std::span<const BinSums> sums);
+
+/// The one with the most spots, and then the highest intensity. Nothing if none shows a crystal.
+inline std::optional<std::size_t> best_image(std::span<const ImageQuality> images) {
+  const auto best = std::ranges::max_element(
+      images, {}, [](const ImageQuality& image) { return std::pair(image.spots, image.intensity); });
+  if (best == images.end() || best->spots < ImageQuality::least_spots) return std::nullopt;
+  return best - images.begin();
+}
 
 }  // namespace friedel

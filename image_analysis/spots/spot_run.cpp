@@ -1,6 +1,7 @@
 #include "image_analysis/spots/spot_run.h"
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 #include <tuple>
 
@@ -99,6 +100,7 @@ void SpotRun::append(SpotRun later, bool connect) {
     if (sets.root(i) != i || new_place[i] != none) continue;
     if (const FoundSpot found = open_[i].spot(); is_plausible(found.spot)) closed.push_back(found);
   }
+  closed_bytes_ += later.closed_bytes_ + closed.capacity() * sizeof(FoundSpot);
   std::ranges::move(later.closed_, std::back_inserter(closed_));
   open_ = std::move(still_open);
 }
@@ -108,27 +110,36 @@ std::vector<FoundSpot> SpotRun::finish() && {
   for (const SpotSums& sums : open_) {
     if (const FoundSpot found = sums.spot(); is_plausible(found.spot)) last.push_back(found);
   }
-  std::vector<std::size_t> starts;  // Of each first frame's spots
+  int first = std::numeric_limits<int>::max(), end = 0;
   for (const auto& part : closed_) {
     for (const FoundSpot& found : part) {
-      starts.resize(std::max<std::size_t>(starts.size(), found.spot.first_frame + 2));
-      ++starts[found.spot.first_frame];
+      first = std::min(first, found.spot.first_frame);
+      end = std::max(end, found.spot.first_frame + 1);
     }
   }
-  if (starts.empty()) return {};
+  if (end == 0) return {};
+  std::vector<std::size_t> starts(end - first + 1);  // Of each first frame's spots
+  for (const auto& part : closed_) {
+    for (const FoundSpot& found : part) ++starts[found.spot.first_frame - first];
+  }
   std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), std::size_t{0});
   std::vector<FoundSpot> spots(starts.back());
   std::vector<std::size_t> ends = starts;
   for (const auto& part : closed_) {
-    for (const FoundSpot& found : part) spots[ends[found.spot.first_frame]++] = found;
+    for (const FoundSpot& found : part) spots[ends[found.spot.first_frame - first]++] = found;
   }
-  parallel_for(starts.size(), [&](std::size_t frame) {
+  parallel_for(starts.size() - 1, [&](std::size_t frame) {
     std::ranges::sort(
         std::span(spots).subspan(starts[frame], ends[frame] - starts[frame]), {}, [](const FoundSpot& found) {
           return std::tuple(found.peak_pixel, found.spot.x, found.spot.y, found.spot.z, found.spot.counts);
         });
   });
   return spots;
+}
+
+std::size_t SpotRun::bytes() const {
+  return closed_bytes_ + closed_.capacity() * sizeof(std::vector<FoundSpot>) + open_.capacity() * sizeof(SpotSums) +
+         (first_frame_.capacity() + last_frame_.capacity()) * sizeof(Member);
 }
 
 }  // namespace friedel

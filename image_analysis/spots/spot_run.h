@@ -22,6 +22,8 @@ class SpotRun {
   void append(SpotRun later, bool connect = true);
   /// By first frame, then position.
   std::vector<FoundSpot> finish() &&;
+  /// The memory that it holds.
+  std::size_t bytes() const;
 
  private:
   struct Member {
@@ -38,6 +40,7 @@ class SpotRun {
   std::vector<SpotSums> open_;  // Spots on the first or the last frame, which may go on
   std::vector<Member> first_frame_, last_frame_;
   std::vector<std::vector<FoundSpot>> closed_;
+  std::size_t closed_bytes_ = 0;
 };
 
 }  // namespace friedel

@@ -6,7 +6,7 @@
 namespace friedel::live {
 namespace {
 
-bool is_frame(const EventRef& event) { return event->type == "frame"; }
+bool is_frame(const EventRef& event) { return event->type == "frame" || event->type == "indexed"; }
 
 }  // namespace
 

@@ -12,7 +12,7 @@
 namespace friedel::live {
 
 struct Event {
-  std::string type;  ///< "frame", "series", "cell", "result", "notice" or "gap"
+  std::string type;  ///< "frame", "indexed", "series", "cell", "result", "notice" or "gap"
   std::string json;  ///< One object on one line, whose first key is `type`
 };
 using EventRef = std::shared_ptr<const Event>;

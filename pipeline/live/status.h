@@ -65,7 +65,8 @@ struct SeriesStatus {
   std::string message;  ///< Why there is no result, or the stage of the final job
   double started = 0;   ///< Seconds since 1970
 
-  bool stills = false;
+  std::string kind;     ///< "sweep", "stills", "grid" or "powder". This and the geometry come with the first frame
+  bool stills = false;  ///< Whether it is no sweep
   std::optional<ScanGrid> grid;
   int width = 0, height = 0;
   double wavelength = 0, distance = 0, rotation_step = 0;
@@ -103,12 +104,14 @@ struct Latency {
 enum class GpuState { none, working, lost };
 
 struct Status {
-  /// Why the service is degraded; empty while it is healthy. The codes are gpu_lost, write_failed and input_failed.
+  /// Why the service is degraded; empty while it is healthy. The codes are gpu_lost, write_failed and results_failed.
   Warnings problems;
   double uptime = 0;  ///< Seconds
+  Warnings notices;   ///< The latest few that concern no series, such as a malformed message; oldest first
   std::string source, data_folder;
-  bool writing = true;  ///< Whether the writer is on
-  std::string device;   ///< "cpu", or the card's name
+  bool connected = false;  ///< To the source
+  bool writing = true;     ///< Whether the writer is on
+  std::string device;      ///< "cpu", or the card's name
   GpuState gpu = GpuState::none;
 
   std::optional<int> current_series;                   ///< The one that is being received

@@ -87,6 +87,11 @@ std::string with_decimals(std::optional<double> value, int decimals) {
   return value && std::isfinite(*value) ? fmt::format("{:.{}f}", *value, decimals) : "null";
 }
 
+std::string indexing_keys(const FrameResult& result) {
+  return fmt::format(R"("lattices":{},"cell":{})", result.lattices ? std::to_string(*result.lattices) : "null",
+                     result.cell ? fmt::format("[{:.3f}]", fmt::join(result.cell->parameters(), ",")) : "null");
+}
+
 }  // namespace
 
 const char* name_of(SeriesState state) {
@@ -106,8 +111,10 @@ std::string status_json(const Status& status) {
                  {"version", version()},
                  {"health", status.problems.empty() ? "ok" : "degraded"},
                  {"problems", json_of(status.problems)},
+                 {"notices", json_of(status.notices)},
                  {"uptime", rounded(status.uptime)},
                  {"source", status.source},
+                 {"connected", status.connected},
                  {"data_folder", status.data_folder},
                  {"writing", status.writing},
                  {"device", status.device},
@@ -146,6 +153,7 @@ std::string series_json(const SeriesStatus& series, const char* type) {
                  {"state", name_of(series.state)},
                  {"message", series.message},
                  {"started", rounded(series.started)},
+                 {"kind", series.kind.empty() ? Json() : Json(series.kind)},
                  {"stills", series.stills},
                  {"grid", json_of(series.grid)},
                  {"image_size", {series.width, series.height}},
@@ -165,11 +173,10 @@ std::string frame_json(int series, const FrameResult& result, const std::optiona
   const ImageQuality& quality = result.quality;
   std::string json = fmt::format(
       R"({{"type":"frame","series":{},"frame":{},"spots":{},"resolution":{},"intensity":{},"ice":{},"ice_spots":{},)"
-      R"("background":{},"corrupt":{},"lattices":{},"cell":{})",
+      R"("background":{},"corrupt":{},{})",
       series, result.frame, quality.spots, with_decimals(quality.resolution, 2), with_decimals(quality.intensity, 0),
       with_decimals(quality.ice, 2), quality.ice_spots, with_decimals(quality.background, 4), result.corrupt,
-      result.lattices ? std::to_string(*result.lattices) : "null",
-      result.cell ? fmt::format("[{:.3f}]", fmt::join(result.cell->parameters(), ",")) : "null");
+      indexing_keys(result));
   if (grid && result.frame <= grid->columns * grid->rows) {
     const auto [column, row] = grid->cell_of(result.frame);
     json += fmt::format(R"(,"column":{},"row":{})", column, row);
@@ -191,6 +198,10 @@ std::string with_profile(std::string frame, const FrameProfile& profile) {
     }
   }
   return frame += "]}}";
+}
+
+std::string indexed_json(int series, const FrameResult& result) {
+  return fmt::format(R"({{"type":"indexed","series":{},"frame":{},{}}})", series, result.frame, indexing_keys(result));
 }
 
 std::string notice_json(int series, const Warning& warning) {

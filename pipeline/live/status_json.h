@@ -17,6 +17,8 @@ std::string series_json(const SeriesStatus& series, const char* type = "series")
 std::string frame_json(int series, const FrameResult& result, const std::optional<ScanGrid>& grid = std::nullopt);
 /// Adds the key `profile` to the result of frame_json.
 std::string with_profile(std::string frame, const FrameProfile& profile);
+/// An "indexed" event, for a still that was published before the cell was known.
+std::string indexed_json(int series, const FrameResult& result);
 /// A "notice" event. `series` is 0 for one about the whole service.
 std::string notice_json(int series, const Warning& warning);
 

@@ -4,8 +4,7 @@
 
 #include "common/log.h"
 #include "pipeline/spots_job.h"
-#include "reader/io/text.h"
-#include "tools/arguments.h"
+#include "tools/grid_option.h"
 #include "tools/input_options.h"
 #include "tools/progress_display.h"
 #include "tools/resource_options.h"
@@ -23,25 +22,10 @@ struct Arguments {
   ResourceOptions resources;
 };
 
-ScanGrid parse_grid(const std::string& given) {
-  const auto sides = text::split(given, "xX×");
-  if (sides.size() != 2) throw UsageError(fmt::format("'{}' is not columns and rows, such as 30x20", given));
-  const ScanGrid grid{parse_integer(std::string(sides[0]), 1, ScanGrid::most_cells),
-                      parse_integer(std::string(sides[1]), 1, ScanGrid::most_cells)};
-  if (grid.columns > ScanGrid::most_cells / grid.rows) {
-    throw UsageError(fmt::format("'{}' has more than the limit of {} cells", given, ScanGrid::most_cells));
-  }
-  return grid;
-}
-
 int run(Arguments& arguments) {
   std::vector<std::string> endings{".csv", ".json"};
-  if (arguments.grid) {
-    arguments.grid->snake = arguments.snake;
-    endings.emplace_back(".svg");
-  } else if (arguments.snake) {
-    throw UsageError("--snake needs --grid");
-  }
+  arguments.grid = chosen_grid(arguments.grid, arguments.snake);
+  if (arguments.grid) endings.emplace_back(".svg");
   const Resources resources(arguments.resources);
   StageClock clock;
   ImageGroups images;
@@ -63,9 +47,7 @@ std::function<int()> define(Command& command) {
                  arguments->input.poni_file);
   command.option("-o,--output", "PREFIX", "Where results go: PREFIX.csv, .json and .svg; ./friedel-spots by default",
                  arguments->prefix);
-  command.option("--grid", "COLUMNSxROWS", "The images are a grid scan, row after row: draw its map",
-                 [&grid = arguments->grid](const std::string& text) { grid = parse_grid(text); });
-  command.flag("--snake", arguments->snake, "Every second row runs backwards; a raster is the default");
+  add_grid_options(command, arguments->grid, arguments->snake);
   add_resource_options(command, arguments->resources);
   return [arguments] { return run(*arguments); };
 }
