@@ -34,10 +34,12 @@ friedel_embed(friedel_writer web_files writer/web ${plotly})
 friedel_library(pipeline PUBLIC friedel_reader friedel_indexing friedel_integration friedel_writer)
 friedel_library(tools/simulator PUBLIC friedel_writer PRIVATE friedel::hdf5 ZLIB::ZLIB)
 friedel_library(tools/regression PUBLIC friedel_pipeline friedel_simulator)
+friedel_library(tools/server PUBLIC friedel_pipeline PRIVATE friedel::httplib OpenSSL::Crypto)
+friedel_embed(friedel_server dashboard_files tools/server/web)
 
 file(GLOB command_sources CONFIGURE_DEPENDS tools/*.cpp tools/commands/*.cpp)
 add_executable(friedel ${command_sources})
-target_link_libraries(friedel PRIVATE friedel_regression CLI11::CLI11 indicators::indicators)
+target_link_libraries(friedel PRIVATE friedel_regression friedel_server CLI11::CLI11 indicators::indicators)
 
 if(FRIEDEL_TESTS)
   enable_testing()

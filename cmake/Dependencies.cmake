@@ -15,4 +15,9 @@ foreach(name lz4 png zstd)
     IMPORTED_LOCATION ${${name}_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
 endforeach()
 
+# The header alone. Its CMake package would add TLS, and compress pictures that are compressed already.
+find_path(httplib_INCLUDE_DIR httplib.h REQUIRED)
+add_library(friedel::httplib INTERFACE IMPORTED)
+target_include_directories(friedel::httplib INTERFACE ${httplib_INCLUDE_DIR})
+
 find_library(ZLIB_NG_LIBRARY libz-ng.so)

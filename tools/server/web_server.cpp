@@ -1,0 +1,36 @@
+#include "tools/server/web_server.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "tools/server/guard.h"
+#include "tools/server/http_server.h"
+#include "tools/server/routes.h"
+
+namespace friedel::server {
+namespace {
+
+/// What to type into a browser.
+std::string host_of(const std::string& address) {
+  if (address == "0.0.0.0" || address == "::") {
+    std::array<char, 256> name{};
+    return gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "localhost";
+  }
+  return address.find(':') == std::string::npos ? address : "[" + address + "]";
+}
+
+}  // namespace
+
+WebServer::WebServer(live::Service& service, HttpOptions options) {
+  check_options(options);
+  routes_ = std::make_unique<Routes>(service, options.token);
+  server_ = std::make_unique<HttpServer>(options.address, options.port, protective_headers(),
+                                         [this](const Request& request) { return routes_->answer(request); });
+  url_ = fmt::format("http://{}:{}/", host_of(options.address), server_->port());
+}
+
+WebServer::~WebServer() = default;
+
+}  // namespace friedel::server
