@@ -36,9 +36,9 @@ std::string last_line_of(const std::string& path) {
   return last;
 }
 
-}  // namespace
+int exit_status_of(int status) { return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status); }
 
-ChildRun run_child(const std::vector<std::string>& arguments, const ChildOptions& options) {
+pid_t start_child(const std::vector<std::string>& arguments, const ChildOptions& options) {
   std::vector<std::string> words{"friedel"};
   words.insert(words.end(), arguments.begin(), arguments.end());
   std::vector<char*> argv(words.size() + 1);
@@ -49,20 +49,41 @@ ChildRun run_child(const std::vector<std::string>& arguments, const ChildOptions
   }
 
   std::fflush(stdout);
-  const double began = elapsed_seconds();
   // Unlike posix_spawn, fork does not charge the child with this process's earlier peak of memory.
   const pid_t child = fork();
   if (child == 0) become(argv.data(), log, options.working_folder);
   const int failure = errno;
   if (log >= 0) close(log);
   if (child < 0) throw std::system_error(failure, std::generic_category(), "cannot start a process");
+  return child;
+}
+
+}  // namespace
+
+ChildRun run_child(const std::vector<std::string>& arguments, const ChildOptions& options) {
+  const double began = elapsed_seconds();
+  const pid_t child = start_child(arguments, options);
   int status = 0;
   rusage usage{};
   while (wait4(child, &status, 0, &usage) < 0) {
     if (errno != EINTR) throw std::system_error(errno, std::generic_category(), "cannot wait for a process");
   }
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), elapsed_seconds() - began,
-          static_cast<std::size_t>(usage.ru_maxrss) * 1024, last_line_of(options.log)};
+  return {exit_status_of(status), elapsed_seconds() - began, static_cast<std::size_t>(usage.ru_maxrss) * 1024,
+          last_line_of(options.log)};
+}
+
+BackgroundChild::BackgroundChild(const std::vector<std::string>& arguments, const ChildOptions& options)
+    : process_(start_child(arguments, options)) {}
+
+BackgroundChild::~BackgroundChild() {
+  if (status_) return;
+  kill(process_, SIGTERM);
+  while (waitpid(process_, nullptr, 0) < 0 && errno == EINTR) continue;
+}
+
+std::optional<int> BackgroundChild::status() {
+  if (int status = 0; !status_ && waitpid(process_, &status, WNOHANG) == process_) status_ = exit_status_of(status);
+  return status_;
 }
 
 std::string absolute_path(const std::string& path) {

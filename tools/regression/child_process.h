@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,22 @@ struct ChildRun {
 
 /// Runs this program again and waits for it: what is timed or compared is then exactly what a user runs.
 ChildRun run_child(const std::vector<std::string>& arguments, const ChildOptions& options = {});
+
+/// This program, running beside us. It is asked to stop, and waited for, when this is destroyed.
+class BackgroundChild {
+ public:
+  explicit BackgroundChild(const std::vector<std::string>& arguments, const ChildOptions& options = {});
+  ~BackgroundChild();
+  BackgroundChild(const BackgroundChild&) = delete;
+  BackgroundChild& operator=(const BackgroundChild&) = delete;
+
+  /// As in ChildRun, or nothing while it runs.
+  std::optional<int> status();
+
+ private:
+  int process_;
+  std::optional<int> status_;
+};
 
 /// A path that no command line takes for an option, and that holds in any working folder.
 std::string absolute_path(const std::string& path);
