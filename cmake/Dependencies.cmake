@@ -1,4 +1,4 @@
-foreach(package BZip2 CLI11 Eigen3 fmt gemmi hwy indicators nlohmann_json OpenSSL spdlog TBB TIFF ZLIB)
+foreach(package BZip2 CLI11 cppzmq Eigen3 fmt gemmi hwy indicators nlohmann_json OpenSSL spdlog TBB TIFF tomlplusplus ZLIB)
   find_package(${package} REQUIRED)
 endforeach()
 
@@ -7,7 +7,7 @@ add_library(friedel::hdf5 INTERFACE IMPORTED)
 target_link_libraries(friedel::hdf5 INTERFACE hdf5::hdf5)
 
 # Many distributions ship these without a CMake package.
-foreach(name lz4 png zstd)
+foreach(name cbor lz4 png zstd)
   find_path(${name}_INCLUDE_DIR ${name}.h REQUIRED)
   find_library(${name}_LIBRARY ${name} REQUIRED)
   add_library(friedel::${name} UNKNOWN IMPORTED)

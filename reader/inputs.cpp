@@ -26,17 +26,6 @@ std::string identity_of(const std::string& path) {
   return error ? path : canonical.string();
 }
 
-bool has_hdf5_name(const std::string& path) {
-  return std::ranges::count(text::split("h5 hdf5 hdf nxs nx5 nx"), extension_of(path)) > 0 &&
-         without_compression_suffix(path) == path;
-}
-
-bool has_image_name(const std::string& path) {
-  const std::string extension = extension_of(path);
-  const bool is_number = extension.size() >= 3 && extension.find_first_not_of("0123456789") == std::string::npos;
-  return is_number || std::ranges::count(text::split("cbf img smv tif tiff mccd marccd edf"), extension) > 0;
-}
-
 std::vector<std::string> list_folder(const fs::path& folder, bool folders = false) {
   std::vector<std::string> paths;
   std::error_code error, ignored;

@@ -84,11 +84,11 @@ std::optional<PixelMask> read_image_mask(const std::string& path, int width, int
 
 PixelMask series_mask(const Series& series, const Detector& detector) {
   PixelMask mask = series.mask ? *series.mask : PixelMask(detector.pixel_count());
-  if (!series.mask) {
+  if (!series.mask || series.mask_is_partial) {
     const auto layout = layout_of_image(detector.width, detector.height);
     if (layout && detector.panels.size() == 1 &&
         std::fabs(detector.panels[0].pixel_width - layout->pixel_size) < 1e-4) {
-      mask = gap_mask(*layout, detector.width, detector.height);
+      mask.exclude(gap_mask(*layout, detector.width, detector.height));
     }
     if (series.marker_serves_gaps && !is_signed(series.source->pixel_type()))
       mask.exclude(constant_markers(series, detector));

@@ -25,6 +25,12 @@ struct Series {
   std::shared_ptr<const FrameSource> source;
   std::optional<PixelMask> mask;
   bool expects_mask = false;  ///< Whether its format usually has one
+  /// The mask lacks the gaps and dead pixels that only the frames' values show.
+  bool mask_is_partial = false;
+  /// What Friedel made of an earlier header, where it wrote this one: see reader/model/exact_experiment.h.
+  std::optional<Experiment> exact;
+  /// How many frames a master says there will be, or zero.
+  int announced_frames = 0;
   /// Whether the type's largest value marks gaps as well as overloads.
   bool marker_serves_gaps = true;
   /// Why frames that were announced cannot be read, one text for each file.
@@ -33,6 +39,11 @@ struct Series {
   std::vector<int> left_out;
   /// The other files that a master takes its frames from.
   std::vector<std::string> data_files;
+
+  /// The loss of frames at either end, which no gap shows.
+  std::string shortfall(std::size_t announced) const {
+    return "only " + std::to_string(frames.size()) + " of " + std::to_string(announced) + " frames were written";
+  }
 };
 
 }  // namespace friedel

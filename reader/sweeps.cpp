@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "reader/masks.h"
+#include "reader/model/exact_experiment.h"
 #include "reader/model/make_experiment.h"
 #include "reader/scans.h"
 
@@ -99,11 +100,14 @@ std::vector<Sweep> make_sweeps(const Series& series, const HeaderOverrides& over
   };
   if (!series.frames.empty() && std::ranges::none_of(series.frames, is_selected)) return {};
 
-  Experiment experiment = make_experiment(series.header, series.source->pixel_type(), overrides, notes);
+  const Header header = series.exact ? without_rounding(series.header, *series.exact) : series.header;
+  Experiment experiment = make_experiment(header, series.source->pixel_type(), overrides, notes);
+  if (series.exact) restore_directions(experiment, *series.exact);
   if (series.header.zero_marks_gaps && shows_pedestal(series)) experiment.detector.trusted_min = 1;
   const Detector& detector = experiment.detector;
   Sweep common{series.name, series.header.format, experiment, series_mask(series, detector)};
-  if (series.expects_mask && !series.mask && !series.frames.empty() && common.mask.excluded_count() > 0)
+  const bool lacks_mask = series.mask_is_partial || (series.expects_mask && !series.mask);
+  if (lacks_mask && !series.frames.empty() && common.mask.excluded_count() > 0)
     notes.doubt("it has no usable pixel mask, so gaps and dead pixels were told by their values");
   if (overrides.mask_file) common.mask.exclude(read_mask_file(*overrides.mask_file, detector.width, detector.height));
   if (series.frames.empty()) {

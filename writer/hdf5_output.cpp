@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <cstdint>
 #include <utility>
 
 namespace friedel {
@@ -26,6 +28,38 @@ Hdf5Handle type_of(const std::string& text) {
   Hdf5Handle type(H5Tcopy(H5T_C_S1));
   check(H5Tset_size(type, text.size() + 1));
   return type;
+}
+
+hid_t type_of(PixelType type) {
+  const std::array types{H5T_STD_U8LE, H5T_STD_I8LE, H5T_STD_U16LE, H5T_STD_I16LE, H5T_STD_U32LE, H5T_STD_I32LE};
+  return types[static_cast<std::size_t>(type)];
+}
+
+/// A frame that is missing reads as a detector's marker for no data, and never as zero counts.
+Hdf5Handle image_properties(PixelType type) {
+  Hdf5Handle properties = timeless(H5P_DATASET_CREATE);
+  const std::uint32_t marker = 0xFFFFFFFF;
+  check(H5Pset_fill_value(properties, type_of(type), &marker));
+  return properties;
+}
+
+void set_filter(hid_t properties, Encoding encoding, PixelType type) {
+  constexpr H5Z_filter_t lz4 = 32004, bitshuffle = 32008;
+  const auto set = [&](H5Z_filter_t filter, const std::vector<unsigned>& parameters) {
+    // Optional, so that the library does not ask for a plugin that direct writes never use.
+    check(H5Pset_filter(properties, filter, H5Z_FLAG_OPTIONAL, parameters.size(), parameters.data()));
+  };
+  const unsigned bytes = bytes_per_pixel(type);
+  if (encoding == Encoding::bitshuffle_lz4) set(bitshuffle, {0, 4, bytes, 0, 2});
+  if (encoding == Encoding::bitshuffle_zstd) set(bitshuffle, {0, 4, bytes, 0, 3});
+  if (encoding == Encoding::lz4) set(lz4, {0});
+  if (encoding == Encoding::deflate) set(H5Z_FILTER_DEFLATE, {6});
+}
+
+void select_images(hid_t space, const std::vector<hsize_t>& shape, const ImageRun& run) {
+  const std::array<hsize_t, 3> start{run.first, 0, 0}, stride{run.stride, 1, 1}, count{run.count, 1, 1};
+  const std::array<hsize_t, 3> image{1, shape[1], shape[2]};
+  check(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), stride.data(), count.data(), image.data()));
 }
 
 /// Texts that are padded to one length.
@@ -62,8 +96,11 @@ Hdf5Node Hdf5Node::create_in_memory(std::size_t bytes) {
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   const Hdf5Handle access(H5Pcreate(H5P_FILE_ACCESS));
   check(H5Pset_fapl_core(access, bytes + (1 << 16), false));
-  // The library first tries to load a file of this name, so it is one that cannot exist.
-  return Hdf5Node(H5Fcreate("/dev/null/memory", H5F_ACC_TRUNC, timeless(H5P_FILE_CREATE), access));
+  check(H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST));
+  // The library first tries to load a file of this name, so it is one that cannot exist, and that is not open.
+  static std::atomic<unsigned> serial = 0;
+  const std::string name = "/dev/null/memory" + std::to_string(serial++);
+  return Hdf5Node(H5Fcreate(name.c_str(), H5F_ACC_TRUNC, timeless(H5P_FILE_CREATE), access));
 }
 
 Hdf5Node Hdf5Node::group(const std::string& name, const std::string& nexus_class) const {
@@ -107,15 +144,28 @@ void Hdf5Node::integers(const std::string& name, const std::vector<int>& values)
   dataset(name, H5T_NATIVE_INT, {values.size()}, values.data());
 }
 
-Hdf5Node Hdf5Node::images(const std::string& name, hid_t type, const std::vector<hsize_t>& shape, H5Z_filter_t filter,
-                          const std::vector<unsigned>& parameters) const {
+Hdf5Node Hdf5Node::images(const std::string& name, PixelType type, const std::vector<hsize_t>& shape,
+                          Encoding encoding) const {
   std::vector<hsize_t> chunk = shape;
   if (chunk.size() == 3) chunk[0] = 1;
-  const Hdf5Handle properties = timeless(H5P_DATASET_CREATE);
+  const Hdf5Handle properties = image_properties(type);
   check(H5Pset_chunk(properties, static_cast<int>(chunk.size()), chunk.data()));
-  // Optional, so that the library does not ask for a plugin that direct writes never use.
-  check(H5Pset_filter(properties, filter, H5Z_FLAG_OPTIONAL, parameters.size(), parameters.data()));
-  return Hdf5Node(H5Dcreate2(handle_, name.c_str(), type, space_of(shape), H5P_DEFAULT, properties, H5P_DEFAULT));
+  set_filter(properties, encoding, type);
+  return Hdf5Node(
+      H5Dcreate2(handle_, name.c_str(), type_of(type), space_of(shape), H5P_DEFAULT, properties, H5P_DEFAULT));
+}
+
+Hdf5Node Hdf5Node::virtual_images(const std::string& name, PixelType type, const std::vector<hsize_t>& shape,
+                                  const std::vector<ImageRun>& runs, const std::string& target) const {
+  const Hdf5Handle properties = image_properties(type), whole = space_of(shape);
+  for (const ImageRun& run : runs) {
+    const Hdf5Handle source = space_of({run.count, shape[1], shape[2]});
+    select_images(source, shape, {.count = run.count});
+    select_images(whole, shape, run);
+    check(H5Pset_virtual(properties, whole, run.file.c_str(), target.c_str(), source));
+  }
+  return Hdf5Node(
+      H5Dcreate2(handle_, name.c_str(), type_of(type), space_of(shape), H5P_DEFAULT, properties, H5P_DEFAULT));
 }
 
 void Hdf5Node::link(const std::string& name, const std::string& file, const std::string& target) const {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "common/codec/frame_format.h"
 #include "writer/file_content.h"
 
 /// Just enough of HDF5 to write NeXus files that hold no time stamp. Failures throw Hdf5Failure.
@@ -29,6 +30,12 @@ class Hdf5Handle {
   hid_t id_;
 };
 
+/// The first `count` images of a file, which are every `stride`-th of a series from its `first` on.
+struct ImageRun {
+  std::string file;
+  hsize_t first = 0, stride = 1, count = 0;
+};
+
 /// A file, group or dataset.
 class Hdf5Node {
  public:
@@ -44,9 +51,11 @@ class Hdf5Node {
   Hdf5Node numbers(const std::string& name, std::span<const double> values, const std::string& units) const;
   void integer(const std::string& name, int value) const;
   void integers(const std::string& name, const std::vector<int>& values) const;
-  /// With a chunk for each image, and the filter and parameters that the chunks have been through.
-  Hdf5Node images(const std::string& name, hid_t type, const std::vector<hsize_t>& shape, H5Z_filter_t filter,
-                  const std::vector<unsigned>& parameters) const;
+  /// With a chunk for each image, in that encoding. Where none was written, every bit reads as set.
+  Hdf5Node images(const std::string& name, PixelType type, const std::vector<hsize_t>& shape, Encoding encoding) const;
+  /// The same, put together from the data sets at `target` in other files.
+  Hdf5Node virtual_images(const std::string& name, PixelType type, const std::vector<hsize_t>& shape,
+                          const std::vector<ImageRun>& runs, const std::string& target) const;
   void link(const std::string& name, const std::string& file, const std::string& target) const;
 
   void set(const std::string& attribute, const std::string& value) const;

@@ -74,4 +74,15 @@ bool fits_template(std::string_view name, std::string_view pattern) {
   return fits_exactly(name, pattern) || fits_exactly(without_compression_suffix(name), pattern);
 }
 
+bool has_hdf5_name(const std::string& path) {
+  return std::ranges::count(text::split("h5 hdf5 hdf nxs nx5 nx"), extension_of(path)) > 0 &&
+         without_compression_suffix(path) == path;
+}
+
+bool has_image_name(const std::string& path) {
+  const std::string extension = extension_of(path);
+  const bool is_number = extension.size() >= 3 && extension.find_first_not_of("0123456789") == std::string::npos;
+  return is_number || std::ranges::count(text::split("cbf img smv tif tiff mccd marccd edf"), extension) > 0;
+}
+
 }  // namespace friedel

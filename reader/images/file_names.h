@@ -22,6 +22,10 @@ std::string_view without_compression_suffix(std::string_view path);
 /// In lower case, without the dot, and looking past .gz or .bz2.
 std::string extension_of(std::string_view path);
 
+/// By their extensions.
+bool has_hdf5_name(const std::string& path);
+bool has_image_name(const std::string& path);
+
 /// Whether a file name fits a template in which # is a digit, ? any letter and * any text.
 bool fits_template(std::string_view name, std::string_view pattern);
 

@@ -4,8 +4,10 @@
 
 #include "common/errors.h"
 #include "reader/io/text.h"
+#include "reader/limits.h"
 #include "reader/model/units.h"
 #include "reader/nexus/frame_index.h"
+#include "reader/nexus/own_record.h"
 #include "reader/nexus/parts.h"
 #include "reader/nexus/stored_mask.h"
 
@@ -73,8 +75,16 @@ void list_frames(const FrameIndex& index, const std::vector<double>& angles, Ser
   const std::size_t announced = std::max(count, angles.size());
   series.losses = index.losses;
   if (series.losses.empty() && (written < announced || (written > 0 && series.frames[0].number > 1))) {
-    series.losses.push_back(fmt::format("only {} of {} frames were written", series.frames.size(), announced));
+    series.losses.push_back(series.shortfall(announced));
   }
+}
+
+int announced_frames(const Node& detector, std::size_t angles) {
+  const Node specific = detector / "detectorSpecific";
+  const double stated = (specific / "nimages").number().value_or(0) * (specific / "ntrigger").number().value_or(1);
+  // One angle may stand for any number of frames.
+  const double count = angles > 1 ? static_cast<double>(angles) : stated;
+  return count >= 1 && count <= limits::frames ? static_cast<int>(count) : 0;
 }
 
 std::optional<Series> read_master(const std::string& path) {
@@ -101,9 +111,11 @@ std::optional<Series> read_master(const std::string& path) {
   // The ESRF's JUNGFRAU files keep the usual fields in a group of their own.
   const Node fields = detector / "detector_information" | detector;
   read_nexus_detector(fields, modules, index.planes, header);
-  list_frames(index, read_nexus_goniometer(sample, data, header), series);
+  const std::vector<double> angles = read_nexus_goniometer(sample, data, header);
+  list_frames(index, angles, series);
+  series.announced_frames = announced_frames(detector, angles.size());
   series.mask = read_detector_masks(fields, header);
-  if (series.mask && series.mask->excluded_count() == 0) series.mask.reset();
+  if (!read_own_record(entry, series) && series.mask && series.mask->excluded_count() == 0) series.mask.reset();
   series.expects_mask = true;
   series.source = frame_source(std::move(index));
   return series;

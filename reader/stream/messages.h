@@ -40,12 +40,12 @@ struct StreamStart {
   std::string name;     ///< What the sender calls the series; mostly empty
   int frame_count = 0;  ///< Zero if it is not known
   Header header;
-  std::vector<StreamAxis> axes;
+  std::vector<StreamAxis> axes;  ///< Empty where the header has the scan already
   std::vector<std::string> channels;
   std::map<std::string, PixelMask> masks;  ///< By channel. V1's one channel has no name
   double count_time = 0, frame_time = 0;   ///< Seconds; zero if not known
   std::string user_data;                   ///< JSON, or empty
-  /// From `friedel replay`: the experiment with no rounding. Its mask is complete, even if it is empty.
+  /// From `friedel replay`: the experiment with no rounding. Its mask is complete, even if it excludes nothing.
   std::optional<Experiment> exact;
   /// The header is a file's, and so lacks nothing that the configuration's [beamline] would add.
   bool from_files = false;

@@ -12,6 +12,11 @@
 
 namespace friedel {
 
+namespace limits {
+inline constexpr int value_depth = 32;
+inline constexpr std::size_t value_items = 200'000;
+}  // namespace limits
+
 using Bytes = std::span<const std::byte>;
 
 /// An item of CBOR, JSON or TOML. What is absent reads as null, so that lookups can be chained.
@@ -44,6 +49,8 @@ struct Value {
   const Value& untagged() const;
   /// Of either kind, if it is finite.
   std::optional<double> number() const;
+  /// Nothing unless this is a number with no fraction, in that range.
+  std::optional<int> integer(int least, int most) const;
   /// Nothing unless this is an array of `count` numbers.
   std::optional<std::vector<double>> numbers(std::size_t count) const;
   std::optional<Vec3> vector() const;
@@ -53,8 +60,9 @@ struct Value {
 Value parse_cbor(Bytes message);
 Value parse_json(std::string_view text);
 
-/// Reals survive both bit for bit. JSON has null for byte strings, and leaves tags out.
-void append_cbor(const Value& value, std::vector<std::byte>& message);
+/// Of the byte string `left_out` only the length is written: the message ends with it, and it is in place already.
+void append_cbor(const Value& value, std::vector<std::byte>& message, Bytes left_out = {});
+/// Reals survive bit for bit. Byte strings become null, and tags are left out.
 std::string to_json(const Value& value);
 
 }  // namespace friedel

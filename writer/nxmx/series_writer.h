@@ -29,8 +29,8 @@ class SeriesWriter {
   ~SeriesWriter();
 
   std::string master_path() const;
-  /// In any order, from many threads, and with no call into HDF5. When it returns, the frame is written. A frame that
-  /// comes again keeps its first bytes.
+  /// In any order, from many threads, and with no call into HDF5 for announced frames. When it returns, the frame is
+  /// written. A frame that comes again keeps its first bytes.
   FramePlace write(int frame, Encoding encoding, Bytes bytes);
   /// Each frame as soon as it is written, and Encoding::missing before. It may outlive the writer.
   std::shared_ptr<const FrameSource> frames() const;

@@ -1,0 +1,125 @@
+#include "writer/nxmx/frame_file.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+#include <tuple>
+#include <utility>
+
+#include "common/errors.h"
+#include "writer/nxmx/in_memory.h"
+#include "writer/staged_files.h"
+
+namespace friedel {
+namespace {
+
+/// In a superblock of version 0, which like all of HDF5's earliest structures has no checksum.
+constexpr std::uint64_t version_address = 8, file_end_address = 40;
+
+std::vector<std::byte> little_endian(std::initializer_list<std::uint64_t> numbers) {
+  std::vector<std::byte> bytes;
+  for (const std::uint64_t number : numbers) append_little_endian(bytes, number, 8);
+  return bytes;
+}
+
+std::uint64_t address_of(const std::vector<std::byte>& pattern, const std::vector<std::byte>& file) {
+  const auto found = std::ranges::search(file, pattern);
+  if (found.empty() || file[version_address] != std::byte{0})
+    throw Error(2, "frames cannot be stored: this release of HDF5 does not write its earliest format");
+  return found.begin() - file.begin();
+}
+
+FileError write_failure(const std::string& path, int code) {
+  const bool no_room = code == ENOSPC || code == EDQUOT || code == EFBIG;
+  return {path, fmt::format("cannot be written ({}). {} another folder.", std::generic_category().message(code),
+                            no_room ? "Free some space, or choose" : "Choose")};
+}
+
+}  // namespace
+
+EmptyFrameFile::EmptyFrameFile(PixelType type, int width, int height, Encoding stored) : encoding(stored) {
+  const hsize_t frames = ChunkIndex::capacity, rows = height, columns = width;
+  const FileContent content = nexus_in_memory("a data file", 0, [&](const Hdf5Node& entry) {
+    entry.group("data", "NXdata").images("data", type, {frames, rows, columns}, encoding);
+  });
+  bytes.assign(content.body.bytes().begin(), content.body.bytes().end());
+  frame_count_address = address_of(little_endian({frames, rows, columns}), bytes);
+  // The layout message: version 3, chunked, with four dimensions, and no index yet.
+  std::vector<std::byte> layout{std::byte{3}, std::byte{2}, std::byte{4}};
+  append_little_endian(layout, HADDR_UNDEF, 8);
+  const std::uint64_t index_pointer_address = address_of(layout, bytes) + 3;
+
+  index_address = (bytes.size() / ChunkIndex::page_bytes + 1) * ChunkIndex::page_bytes;
+  bytes.resize(index_address + ChunkIndex::bytes);
+  std::ranges::copy(ChunkIndex(index_address).root().bytes, &bytes[index_address]);
+  std::ranges::copy(little_endian({index_address}), &bytes[index_pointer_address]);
+  std::ranges::copy(little_endian({bytes.size()}), &bytes[file_end_address]);
+}
+
+FrameFile::FrameFile(std::string path, const EmptyFrameFile& empty)
+    : path_(std::move(path)),
+      encoding_(empty.encoding),
+      frame_count_address_(empty.frame_count_address),
+      end_(empty.bytes.size()),
+      index_(empty.index_address) {
+  write_whole_file(path_, {.head = {reinterpret_cast<const char*>(empty.bytes.data()), empty.bytes.size()}});
+}
+
+FrameFile::~FrameFile() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+ChunkIndex::Entry FrameFile::write(int slot, Encoding encoding, std::span<const std::byte> bytes) {
+  const std::lock_guard lock(mutex_);
+  if (index_[slot].address != 0) return index_[slot];
+  const ChunkIndex::Entry entry{end_, static_cast<std::uint32_t>(bytes.size()), encoding == encoding_ ? 0U : 1U};
+  try {
+    write_at(end_, bytes);
+  } catch (const FileError&) {
+    // Half a frame would only keep its room from others.
+    std::ignore = ftruncate(descriptor_, static_cast<off_t>(end_));
+    throw;
+  }
+  end_ += bytes.size();
+  write_number(file_end_address, end_);
+  index_.set(slot, entry);
+  try {
+    for (const ChunkIndex::Page& page : index_.changes_for(slot)) write_at(page.address, page.bytes);
+  } catch (const FileError&) {
+    index_.set(slot, {});
+    throw;
+  }
+  return entry;
+}
+
+void FrameFile::set_frame_count(int count) {
+  const std::lock_guard lock(mutex_);
+  write_number(frame_count_address_, count);
+}
+
+void FrameFile::close() {
+  const std::lock_guard lock(mutex_);
+  if (descriptor_ >= 0 && ::close(std::exchange(descriptor_, -1)) != 0) throw write_failure(path_, errno);
+}
+
+void FrameFile::write_at(std::uint64_t address, std::span<const std::byte> bytes) {
+  if (descriptor_ < 0) descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+  if (descriptor_ < 0) throw write_failure(path_, errno);
+  while (!bytes.empty()) {
+    const ssize_t written = pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(address));
+    if (written < 0 && errno == EINTR) continue;
+    if (written <= 0) throw write_failure(path_, written < 0 ? errno : ENOSPC);
+    address += written;
+    bytes = bytes.subspan(written);
+  }
+}
+
+void FrameFile::write_number(std::uint64_t address, std::uint64_t number) {
+  write_at(address, little_endian({number}));
+}
+
+}  // namespace friedel
