@@ -5,7 +5,11 @@
 #include <algorithm>
 
 #include "image_analysis/azimuthal/azimuthal_integrator.h"
+#include "pipeline/command_line.h"
+#include "pipeline/failed_run.h"
+#include "pipeline/shown_frame.h"
 #include "reader/pixel_values.h"
+#include "writer/report/report.h"
 #include "writer/staged_files.h"
 
 namespace friedel {
@@ -169,16 +173,28 @@ AzintResult integrate_azimuthally(ImageJob& job, const ImageGroups& images, cons
   return result;
 }
 
-void write_azint_files(ImageJob& job, const AzintResult& result, const std::string& prefix) {
+void write_azint_files(ImageJob& job, const ImageGroups& images, const AzintResult& result, const std::string& prefix) {
   // Put together first, since signals wait while files are staged.
   const std::string xye = xye_text(result);
   FileContent nexus;
   job.clock.run("writing", [&] { nexus = azint_nexus(result, prefix + ".h5"); });
+  ReportSource page{.kind = "azint", .prefix = prefix, .command = command_line()};
+  job.clock.run("report", [&] { page.figures_json = azint_figures(result, show_image(images, 0, false)); });
   StagedFiles files;
   files.add(prefix + ".xye", {.head = xye});
   job.clock.run("writing", [&] { files.add(prefix + ".h5", nexus); });
-  files.add(prefix + ".json", {.head = azint_json(result, report_of(job), xye)});
+  page.result_json = azint_json(result, report_of(job), xye);
+  files.add(prefix + ".json", {.head = page.result_json});
+  files.add(prefix + ".html", {.head = report_html(page)});
   files.publish();
+  forget_failure(prefix);
+}
+
+void write_azint_failure(ImageJob& job, const ImageGroups& images, const NoResultError& error,
+                         const std::string& prefix) {
+  std::vector<std::string> results;
+  for (const std::string& ending : azint_endings) results.push_back(prefix + ending);
+  report_failure(error, prefix, results, {.frame = show_image(images, 0, false)}, job.warnings, job.clock);
 }
 
 }  // namespace friedel

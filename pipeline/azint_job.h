@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/errors.h"
 #include "pipeline/image_groups.h"
 
 namespace friedel {
@@ -24,7 +25,13 @@ BinTable make_bin_table(const Experiment& experiment, const PixelMask& mask, con
 
 AzintResult integrate_azimuthally(ImageJob& job, const ImageGroups& images, const AzintOptions& options);
 
-/// PREFIX.xye, PREFIX.h5 and PREFIX.json, all or none.
-void write_azint_files(ImageJob& job, const AzintResult& result, const std::string& prefix);
+/// PREFIX.xye, PREFIX.h5, PREFIX.json and PREFIX.html, all or none.
+void write_azint_files(ImageJob& job, const ImageGroups& images, const AzintResult& result, const std::string& prefix);
+
+/// Writes the report of a run with no result, and throws FailedRun.
+[[noreturn]] void write_azint_failure(ImageJob& job, const ImageGroups& images, const NoResultError& error,
+                                      const std::string& prefix);
+
+inline const std::vector<std::string> azint_endings{".xye", ".h5", ".json", ".html"};
 
 }  // namespace friedel

@@ -9,6 +9,7 @@
 #include "image_analysis/survey/shadows.h"
 #include "integration/engine/bragg_integrator.h"
 #include "integration/observations.h"
+#include "pipeline/evidence_collector.h"
 #include "pipeline/sweep_work.h"
 
 namespace friedel {
@@ -72,6 +73,7 @@ std::string integrate_planned(const JobContext& context, SweepWork& work, const 
   const double limit = std::max(0.995 * d_min.value_or(0), experiment.finest_resolution());
   Obstacles obstacles;
   context.clock.run("shadows", [&] { obstacles = find_obstacles(work, experiment, context.warnings); });
+  if (context.evidence != nullptr) context.evidence->add_mask(obstacles.mask);
   ReflectionPlan plan;
   context.clock.run("prediction", [&] { plan = make_plan(limit); });
   context.clock.run("integration", [&] {

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "common/log.h"
+#include "pipeline/evidence_collector.h"
 #include "pipeline/stills_job.h"
 
 namespace friedel {
@@ -27,18 +28,27 @@ ProcessResult process_data_set(const DataSet& data_set, const ProcessOptions& op
   const bool stills = holds_stills(data_set);
   check_output_kinds(options.output, stills);
   announce(data_set);
+  SweepJobOptions job = options.job;
+  EvidenceCollector evidence(data_set, clock);
+  job.evidence = &evidence;
   const auto finish = [&](Reduction& reduction, RunReport& report, const TextSource& stream) {
+    report.evidence = std::make_shared<Evidence>(evidence.finish());
     WrittenResults written = write_results(options.output, reduction, report, clock, stream);
     return ProcessResult{std::move(reduction), std::move(report), std::move(written)};
   };
-  if (stills) {
-    const std::string folder = std::filesystem::absolute(options.output.prefix).parent_path();
-    StillsJobResult result = process_stills(data_set, {options.job, folder}, resources, clock);
-    return finish(result.reduced.reduction, result.report,
-                  [&](const TextSink& sink) { write_stream(data_set, result, sink); });
+  try {
+    if (stills) {
+      const std::string folder = std::filesystem::absolute(options.output.prefix).parent_path();
+      StillsJobResult result = process_stills(data_set, {job, folder}, resources, clock);
+      evidence.add_crystals(result.data, result.reduced);
+      return finish(result.reduced.reduction, result.report,
+                    [&](const TextSink& sink) { write_stream(data_set, result, sink); });
+    }
+    SweepJobResult result = process_sweeps(data_set, job, resources, clock);
+    return finish(result.reduction, result.report, {});
+  } catch (const NoResultError& error) {
+    write_failure(options.output, error, evidence.finish(), evidence.warnings(), clock);
   }
-  SweepJobResult result = process_sweeps(data_set, options.job, resources, clock);
-  return finish(result.reduction, result.report, {});
 }
 
 }  // namespace friedel

@@ -9,7 +9,11 @@
 #include "common/errors.h"
 #include "common/md5.h"
 #include "common/parallel.h"
+#include "pipeline/command_line.h"
+#include "pipeline/failed_run.h"
 #include "writer/reflection_files.h"
+#include "writer/report/judge.h"
+#include "writer/report/report.h"
 #include "writer/result_json.h"
 #include "writer/staged_files.h"
 #include "writer/summary.h"
@@ -28,7 +32,7 @@ struct OutputPaths {
     return sweeps == 1 ? prefix + "_XDS_ASCII.HKL" : fmt::format("{}_{}_XDS_ASCII.HKL", prefix, sweep + 1);
   }
   std::vector<std::string> all(const OutputOptions& options, std::size_t sweeps) const {
-    std::vector<std::string> paths{mtz, unmerged_mtz, hkl, json};
+    std::vector<std::string> paths{mtz, unmerged_mtz, hkl, json, html};
     if (options.cif) paths.push_back(cif);
     if (options.stream) paths.push_back(stream);
     for (std::size_t sweep = 0; options.xds && sweep < sweeps; ++sweep) paths.push_back(xds(sweep, sweeps));
@@ -37,6 +41,7 @@ struct OutputPaths {
 
   std::string prefix;
   std::string mtz = prefix + ".mtz", unmerged_mtz = prefix + "_unmerged.mtz", hkl = prefix + ".hkl";
+  std::string html = prefix + ".html";
   std::string json = prefix + ".json", cif = prefix + ".cif", stream = prefix + ".stream";
 };
 
@@ -96,17 +101,30 @@ WrittenResults write_results(const OutputOptions& options, const Reduction& redu
   for (std::size_t sweep = 0; options.xds && sweep < unmerged.sweeps.size(); ++sweep) {
     tasks.emplace_back([&, sweep] { files.add(paths.xds(sweep, unmerged.sweeps.size()), xds_ascii(unmerged, sweep)); });
   }
+  const char* kind = report.stills ? "stills" : !report.sweeps.empty() && report.sweeps[0].spots ? "sweeps" : "merge";
+  ReportSource page{.kind = kind, .prefix = paths.prefix, .command = command_line()};
+  tasks.emplace_back([&] { clock.run("report", [&] { page.figures_json = reduction_figures(reduction, report); }); });
   clock.run("write", [&] { parallel_invoke(tasks); });
 
-  files.add(paths.json, {.head = result_json(reduction, with_all_warnings(report, reduction), md5, clock.timings())});
+  page.result_json = result_json(reduction, with_all_warnings(report, reduction), md5, clock.timings());
+  files.add(paths.json, {.head = page.result_json});
+  clock.run("report", [&] { files.add(paths.html, {.head = report_html(page)}); });
   const TraceRange range("publish");
   files.publish();
-  return {paths.all(options, unmerged.sweeps.size()), md5};
+  forget_failure(paths.prefix);
+  return {paths.all(options, unmerged.sweeps.size()), md5, std::move(page.result_json)};
+}
+
+void write_failure(const OutputOptions& options, const NoResultError& error, const Evidence& evidence,
+                   const Warnings& warnings, StageClock& clock) {
+  const OutputPaths paths(options.prefix);
+  report_failure(error, paths.prefix, paths.all(options, 1), evidence, warnings, clock);
 }
 
 std::string format_results(const Reduction& reduction, const RunReport& report, const WrittenResults& written) {
-  return fmt::format("{}\nWrote {}\n", summary_text(reduction, with_all_warnings(report, reduction)),
-                     fmt::join(written.paths, ", "));
+  const RunReport whole = with_all_warnings(report, reduction);
+  return fmt::format("{}\nWrote {}\n{}", summary_text(reduction, whole), fmt::join(written.paths, ", "),
+                     verdict_text(judge_reduction(reduction, whole)));
 }
 
 }  // namespace friedel

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "common/errors.h"
 #include "common/stage.h"
 #include "scaling/reduce.h"
 #include "writer/file_content.h"
@@ -31,13 +32,18 @@ void check_output_kinds(const OutputOptions& options, bool stills);
 struct WrittenResults {
   std::vector<std::string> paths;
   ReflectionMd5s md5;
+  std::string json;  ///< The text of PREFIX.json
 };
 
 /// Writes every file, as the stage "write". On a failure, which is a FileError, earlier results stay as they were.
 WrittenResults write_results(const OutputOptions& options, const Reduction& reduction, const RunReport& report,
                              StageClock& clock, const TextSource& stream = {});
 
-/// For standard output: the sweeps, the symmetry, the table of shells, the warnings and the files.
+/// Writes the report of a run with no result, and throws FailedRun: see pipeline/failed_run.h.
+[[noreturn]] void write_failure(const OutputOptions& options, const NoResultError& error, const Evidence& evidence,
+                                const Warnings& warnings, StageClock& clock);
+
+/// For standard output: the sweeps, the symmetry, the table of shells, the warnings, the files and the verdict.
 std::string format_results(const Reduction& reduction, const RunReport& report, const WrittenResults& written);
 
 }  // namespace friedel

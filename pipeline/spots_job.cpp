@@ -5,6 +5,10 @@
 #include <algorithm>
 
 #include "image_analysis/spots/image_scanner.h"
+#include "pipeline/command_line.h"
+#include "pipeline/failed_run.h"
+#include "pipeline/shown_frame.h"
+#include "writer/report/report.h"
 #include "writer/staged_files.h"
 
 namespace friedel {
@@ -60,12 +64,21 @@ SpotsResult count_spots(ImageJob& job, const ImageGroups& images, std::optional<
   return result;
 }
 
-void write_spots_files(const ImageJob& job, const SpotsResult& result, const std::string& prefix) {
+void write_spots_files(const ImageJob& job, const ImageGroups& images, const SpotsResult& result,
+                       const std::string& prefix) {
+  ReportSource page{.kind = "spots", .prefix = prefix, .command = command_line()};
+  job.clock.run("report", [&] {
+    page.figures_json = spots_figures_json(result, show_image(images, result.best.value_or(0), true));
+  });
+  const ImageJobReport report = report_of(job);
+  page.result_json = spots_summary_json(result, report);
   StagedFiles files;
   files.add(prefix + ".csv", {.head = spots_csv(result)});
   if (result.grid) files.add(prefix + ".svg", {.head = heat_map_svg(result)});
-  files.add(prefix + ".json", {.head = spots_json(result, report_of(job))});
+  files.add(prefix + ".json", {.head = spots_json(result, page.result_json)});
+  files.add(prefix + ".html", {.head = report_html(page)});
   files.publish();
+  forget_failure(prefix);
 }
 
 }  // namespace friedel

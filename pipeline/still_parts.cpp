@@ -4,6 +4,7 @@
 
 #include "indexing/stills/still_indexer.h"
 #include "integration/stills/still_plan.h"
+#include "pipeline/evidence_collector.h"
 
 namespace friedel {
 namespace {
@@ -48,10 +49,15 @@ StillPart::StillPart(const JobContext& context, const DataSet& data_set, PartRan
   scan = {scan.start, 0, range.frame_count, scan.first_frame_number + range.first_frame};
   searched = search_sweep(context, work_, false);
   context.clock.run("hits", [&] { hits = find_hits(sweep_.experiment, searched.spots); });
+  if (context.evidence == nullptr) return;
+  context.evidence->add_spots(range.sweep, range.first_frame, searched);
+  context.evidence->add_warnings(context.warnings);
 }
 
 void StillPart::integrate(const JobContext& context, Experiment experiment, std::optional<double> d_min,
                           std::vector<Shot>& shots, std::vector<Partial>& partials) {
+  if (context.evidence != nullptr)
+    context.evidence->add_stills(range_.sweep, range_.first_frame, searched, experiment, hits);
   std::vector<int> frames;
   for (const Still& still : hits) frames.push_back(still.frame);
   experiment.scan.frame_count = static_cast<int>(frames.size());

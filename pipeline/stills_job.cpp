@@ -40,7 +40,7 @@ class StillsRun {
         indexing_{options_.reduction.cell, options_.reduction.space_group, options_.overrides.beam_centre.has_value(),
                   true, options_.overrides.distance.has_value()},
         ranges_(split_into_parts(data_set, options.frames_in_part)),
-        context_{resources, options_.progress, clock, warnings_},
+        context_{resources, options_.progress, clock, warnings_, options_.evidence},
         indexer_(resources.backend("indexing", warnings_), warnings_),
         file_(std::make_shared<PartialFile>(options.scratch_folder)),
         totals_(data_set.sweeps.size()),

@@ -9,6 +9,7 @@
 #include "common/log.h"
 #include "common/parallel.h"
 #include "integration/profile/profile_estimation.h"
+#include "pipeline/evidence_collector.h"
 #include "pipeline/sweep_work.h"
 
 namespace friedel {
@@ -47,7 +48,9 @@ std::vector<SweepSpots> search_all(const JobContext& context, const DataSet& dat
     work[i].sweep = &data_set.sweeps[i];
     spots += searched.emplace_back(search_sweep(context, work[i], work.size() == 1)).spots.size();
     frames += data_set.sweeps[i].experiment.scan.frame_count;
+    if (context.evidence != nullptr) context.evidence->add_spots(static_cast<int>(i), 0, searched.back());
   }
+  if (context.evidence != nullptr) context.evidence->add_warnings(context.warnings);
   log::info(fmt::format("Found {} spots on {} frames", spots, frames));
   if (spots < 5) {
     throw NoResultError(
@@ -107,7 +110,7 @@ void report_overloads(std::int64_t count, Warnings& warnings) {
 SweepJobResult process_sweeps(const DataSet& data_set, const SweepJobOptions& options, const Resources& resources,
                               StageClock& clock) {
   RunReport report{.warnings = data_set.warnings};
-  const JobContext context{resources, options.progress, clock, report.warnings};
+  const JobContext context{resources, options.progress, clock, report.warnings, options.evidence};
   const Backend backend = resources.backend("indexing and scaling", report.warnings);
   report.device = backend.name();
   const auto warming =
@@ -122,6 +125,7 @@ SweepJobResult process_sweeps(const DataSet& data_set, const SweepJobOptions& op
        options.overrides.axis.has_value(), options.overrides.distance.has_value()},
       clock);
   report.warnings.insert(report.warnings.end(), indexing.warnings.begin(), indexing.warnings.end());
+  if (options.evidence != nullptr) options.evidence->add_indexing(searched, indexing);
   std::vector<ProfileModel> models;
   clock.run("profile_model", [&] { models = model_profiles(searched, indexing); });
 
@@ -151,6 +155,7 @@ SweepJobResult process_sweeps(const DataSet& data_set, const SweepJobOptions& op
     add_digest(report, "shadows", mask_digests);
     add_digest(report, "integration", {digest_of(data.observations)});
   }
+  if (options.evidence != nullptr) options.evidence->add_warnings(report.warnings);
   ReductionOptions reduction = options.reduction;
   reduction.refine_cell = [&](const Mat3& change, const std::string& group) {
     return refine_cell(indexing.cells, change, group);

@@ -10,6 +10,7 @@
 
 namespace friedel {
 
+class EvidenceCollector;
 struct KnownSpots;
 
 struct SweepJobOptions {
@@ -18,6 +19,7 @@ struct SweepJobOptions {
   Progress progress;
   bool keep_integration = false;            ///< In the report, for the export to DIALS
   const KnownSpots* known_spots = nullptr;  ///< Of a data set of one sweep, which is then not searched again
+  EvidenceCollector* evidence = nullptr;    ///< Is shown what the job sees, for its report
 };
 
 struct SweepJobResult {

@@ -13,12 +13,15 @@
 
 namespace friedel {
 
+class EvidenceCollector;
+
 /// What the stages of one job share.
 struct JobContext {
   const Resources& resources;
   const Progress& progress;
   StageClock& clock;
   Warnings& warnings;
+  EvidenceCollector* evidence = nullptr;
 };
 
 /// What the search of a sweep's frames gives, with its mask, however they were shared out.

@@ -6,23 +6,28 @@
 #include "common/md5.h"
 #include "common/version.h"
 #include "writer/image_results.h"
+#include "writer/report/figure_parts.h"
+#include "writer/report/judge.h"
 
 namespace friedel {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-// File names need not be UTF-8.
-std::string dumped(const Json& json, int indent = -1) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
-}
+using report::dumped;
+using report::Json;
 
 Json stage_digest(const char* stage, const std::string& digest) { return {{"stage", stage}, {"digest", digest}}; }
 
-Json report_of(const char* command, int format_version, const ImageJobReport& report, Json summary, Json digests) {
-  Json json{{"format_version", format_version}, {"version", version()},          {"command", command},
-            {"device", report.device},          {"summary", std::move(summary)}, {"warnings", Json::array()},
-            {"digests", std::move(digests)},    {"timings", Json::object()}};
+Json report_of(const char* command, int format_version, const ImageJobReport& report, const RunVerdict& verdict,
+               Json summary, Json digests) {
+  Json json{{"format_version", format_version},
+            {"version", version()},
+            {"command", command},
+            {"device", report.device},
+            {"verdict", report::verdict_json(verdict)},
+            {"summary", std::move(summary)},
+            {"warnings", Json::array()},
+            {"digests", std::move(digests)},
+            {"timings", Json::object()}};
   for (const Warning& warning : report.warnings) {
     json["warnings"].push_back({{"code", warning.code}, {"message", warning.message}});
   }
@@ -42,21 +47,17 @@ std::string azint_json(const AzintResult& result, const ImageJobReport& report, 
                    stage_digest("errors", content_digest(std::as_bytes(result.errors.span()))),
                    stage_digest("sum", content_digest(std::as_bytes(std::span(result.sum)))),
                    stage_digest("xye", md5_hex(std::as_bytes(std::span(xye))))});
-  return dumped(report_of("azint", azint_format_version, report, summary, digests), 2) + "\n";
+  return dumped(
+             report_of("azint", azint_format_version, report, judge_azint(result, report.warnings), summary, digests),
+             2) +
+         "\n";
 }
 
-std::string spots_json(const SpotsResult& result, const ImageJobReport& report) {
+std::string spots_summary_json(const SpotsResult& result, const ImageJobReport& report) {
   const std::vector<std::string> headings = spots_headings(result);
-  std::string all_figures, rows;
-  // A million images would be slow as objects, and one line for each is easier to read.
+  std::string all_figures;
   for (std::size_t image = 0; image < result.images.size(); ++image) {
-    const std::vector<std::string> figures = spots_figures(result, image);
-    rows += image == 0 ? "\n    {" : ",\n    {";
-    for (std::size_t i = 0; i < figures.size(); ++i) {
-      rows += fmt::format("\"{}\": {}, ", headings[i], figures[i].empty() ? "null" : figures[i]);
-      all_figures += figures[i] + ",";
-    }
-    rows += fmt::format("\"file\": {}}}", dumped(result.images[image].file));
+    for (const std::string& figure : spots_figures(result, image)) all_figures += figure + ",";
   }
   const auto is_hit = [](const ImageQuality& image) { return image.spots >= ImageQuality::least_spots; };
   Json summary{{"images", result.images.size()},
@@ -73,8 +74,23 @@ std::string spots_json(const SpotsResult& result, const ImageJobReport& report) 
     }
   }
   const Json digests = Json::array({stage_digest("spots", md5_hex(std::as_bytes(std::span(all_figures))))});
-  const std::string head = dumped(report_of("spots", spots_format_version, report, summary, digests), 2);
-  return fmt::format("{},\n  \"images\": [{}\n  ]\n}}\n", head.substr(0, head.rfind('\n')), rows);
+  return dumped(
+      report_of("spots", spots_format_version, report, judge_spots(result, report.warnings), summary, digests), 2);
+}
+
+std::string spots_json(const SpotsResult& result, const std::string& summary_json) {
+  const std::vector<std::string> headings = spots_headings(result);
+  std::string rows;
+  // A million images would be slow as objects, and one line for each is easier to read.
+  for (std::size_t image = 0; image < result.images.size(); ++image) {
+    const std::vector<std::string> figures = spots_figures(result, image);
+    rows += image == 0 ? "\n    {" : ",\n    {";
+    for (std::size_t i = 0; i < figures.size(); ++i) {
+      rows += fmt::format("\"{}\": {}, ", headings[i], figures[i].empty() ? "null" : figures[i]);
+    }
+    rows += fmt::format("\"file\": {}}}", dumped(result.images[image].file));
+  }
+  return fmt::format("{},\n  \"images\": [{}\n  ]\n}}\n", summary_json.substr(0, summary_json.rfind('\n')), rows);
 }
 
 }  // namespace friedel

@@ -82,7 +82,9 @@ std::vector<std::string> spots_figures(const SpotsResult& result, std::size_t im
 /// For a terminal: the table, any map, and the best image.
 std::string spots_text(const SpotsResult& result);
 std::string spots_csv(const SpotsResult& result);
-std::string spots_json(const SpotsResult& result, const ImageJobReport& report);
+/// The JSON without its list of images, and then with it.
+std::string spots_summary_json(const SpotsResult& result, const ImageJobReport& report);
+std::string spots_json(const SpotsResult& result, const std::string& summary_json);
 /// Of a grid scan.
 std::string heat_map_svg(const SpotsResult& result);
 

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/version.h"
+#include "writer/report/judge.h"
 
 namespace friedel {
 namespace {
@@ -60,6 +61,7 @@ class Object {
 
 // clang-format off
 void describe(Object& add, const Warning& x) { add("code", x.code)("message", x.message); }
+void describe(Object& add, const RunVerdict& x) { add("grade", grade_name(x.grade))("headline", x.headline)("findings", x.findings); }
 
 void describe(Object& add, const ShellStatistics& x) {
   add("d_max", x.d_max)("d_min", x.d_min)("observations", x.observations)("unique", x.unique)("possible", x.possible);
@@ -185,6 +187,7 @@ std::string result_json(const Reduction& reduction, const RunReport& report, con
 
   Object add;
   add("format_version", result_format_version)("version", version())("device", report.device);
+  add("verdict", judge_reduction(reduction, report));
   add("space_group", reduction.merged.space_group)("cell", reduction.merged.cell);
   add("cell_uncertainties", reduction.cell_uncertainties)("wavelength", reduction.merged.wavelength);
   add("d_min", reduction.d_min)("d_min_source", reduction.d_min_source);

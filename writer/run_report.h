@@ -40,6 +40,7 @@ struct StillsSummary {
 /// The name of a stage and a digest of its result, in the order of the work. `regress` finds the first that differs.
 using StageDigests = std::vector<std::pair<std::string, std::string>>;
 
+struct Evidence;
 struct IntegratedData;
 
 /// All that a run reports beside its Reduction.
@@ -50,6 +51,7 @@ struct RunReport {
   StageDigests digests;
   std::shared_ptr<const IntegratedData> integrated;  ///< Only with `keep_integration`
   std::optional<StillsSummary> stills;
+  std::shared_ptr<const Evidence> evidence;  ///< From the images, for PREFIX.html
 };
 
 /// Of the HKL file, and of the MTZ files' rows.

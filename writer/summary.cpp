@@ -13,12 +13,6 @@ std::string figure(double value, int decimals) {
   return std::isfinite(value) ? fmt::format("{:.{}f}", value, decimals) : "-";
 }
 
-/// A file's name must not move the cursor or recolour the terminal.
-std::string printable(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' ' || letter == 0x7F; }, '?');
-  return text;
-}
-
 std::string sweep_lines(const SweepSummary& sweep, std::size_t number) {
   std::vector<std::string> parts{fmt::format("{} frames", sweep.frames)};
   if (sweep.beam_centre)
@@ -124,6 +118,11 @@ std::string analysis_lines(const AnalysisReport& analysis) {
 }
 
 }  // namespace
+
+std::string printable(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' ' || letter == 0x7F; }, '?');
+  return text;
+}
 
 std::string summary_text(const Reduction& reduction, const RunReport& report) {
   std::string text;

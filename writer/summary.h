@@ -7,6 +7,9 @@
 
 namespace friedel {
 
+/// A file's name must not move the cursor or recolour the terminal.
+std::string printable(std::string text);
+
 /// The result for a terminal: the sweeps, the table of shells, what was found, and the warnings of `report`.
 std::string summary_text(const Reduction& reduction, const RunReport& report);
 

@@ -50,12 +50,13 @@ TEST_CASE("The battery has its committed digests on a GPU", "[gpu]") {
   check_committed_battery({"--device", "gpu"});
 }
 
-TEST_CASE("process leaves no file where it has no result") {
+TEST_CASE("process leaves no file but its report where it has no result") {
   const TemporaryFolder folder;
   const auto fails = [&](const std::string& input, int status, const std::string& message) {
     const ProgramRun run = run_friedel({"process", input, "-o", folder / "out/x"});
     CHECK(run.status == status);
     CHECK_THAT(run.err, ContainsSubstring(message));
+    if (status == 1) CHECK((fs::remove(folder / "out/x.html") && fs::remove(folder / "out/x_failed.json")));
     CHECK((!fs::exists(folder / "out") || fs::is_empty(folder / "out")));
   };
   fails(folder / "absent.h5", 2, "absent.h5");

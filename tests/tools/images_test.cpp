@@ -224,7 +224,7 @@ TEST_CASE("azint counts negative values only where they are trusted, and warns o
   CHECK_THAT(beamline.run("azint", {"--unit", "q_A^-1"}).err, ContainsSubstring("--wavelength"));
 }
 
-TEST_CASE("azint and spots refuse what they cannot do, and write nothing") {
+TEST_CASE("azint and spots refuse what they cannot do, and write no results") {
   const Beamline beamline;
   for (const char* name : {"x_1.edf", "x_2.edf"}) beamline.store(name, [](int, int) { return 1; });
   write_text(beamline / "small.npy", sample::numpy("<i4", sample::stored(sample::counts(0), sample::int32)));
@@ -233,6 +233,7 @@ TEST_CASE("azint and spots refuse what they cannot do, and write nothing") {
     const ProgramRun run = beamline.run(command, options);
     CHECK(run.status == status);
     CHECK_THAT(run.err, ContainsSubstring(cause));
+    if (status == 1) CHECK((fs::remove(beamline / "out/r.html") && fs::remove(beamline / "out/r_failed.json")));
     CHECK((!fs::exists(beamline / "out") || fs::is_empty(beamline / "out")));
   };
   refused("azint", {"--bins", "70000"}, "limit of 65535");

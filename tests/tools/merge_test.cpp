@@ -50,7 +50,7 @@ TEST_CASE("merge finds the symmetry, and writes every file and every documented 
   const ProgramRun run = place.merge({"--write", "CIF, xds"});
   REQUIRE(run.status == 0);
   CHECK_THAT(run.out, ContainsSubstring("CC1/2") && ContainsSubstring("P 41 21 2") && ContainsSubstring("P 43 21 2"));
-  CHECK(std::distance(fs::directory_iterator(place / "out"), {}) == 7);
+  CHECK(std::distance(fs::directory_iterator(place / "out"), {}) == 8);
   const json result = place.result();
   CHECK(result["format_version"] == 1);
   CHECK(result["sweeps"][1]["frames"] == 80);
@@ -130,7 +130,9 @@ TEST_CASE("A run that fails says why, with its status, and leaves earlier result
   fs::create_directory(place / "out/x.cif");
   fails({"--write", "cif"}, 2, "x.cif: is a folder");
   CHECK(read_text(place / "out/x.json") == earlier);
-  CHECK(std::distance(fs::directory_iterator(place / "out"), {}) == 5);
+  CHECK(fs::remove(place / "out/x_failed.html"));
+  CHECK(fs::remove(place / "out/x_failed.json"));
+  CHECK(std::distance(fs::directory_iterator(place / "out"), {}) == 6);
 }
 
 TEST_CASE("merge finds the space group of the measured L-cysteine") {

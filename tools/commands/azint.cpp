@@ -7,6 +7,7 @@
 #include "tools/input_options.h"
 #include "tools/progress_display.h"
 #include "tools/resource_options.h"
+#include "writer/report/judge.h"
 
 namespace friedel {
 namespace {
@@ -29,16 +30,21 @@ int run(Arguments& arguments) {
   const bool needs_wavelength = options.parallax || layout.unit.quantity != RadialUnit::Quantity::two_theta;
   clock.run("headers",
             [&] { images = open_images(arguments.input, needs_wavelength, {options.flat_file, options.dark_file}); });
-  const std::string prefix = checked_prefix(arguments.prefix, usual_prefix, {".xye", ".h5", ".json"}, images.paths);
+  const std::string prefix = checked_prefix(arguments.prefix, usual_prefix, azint_endings, images.paths);
   for (const Warning& warning : images.warnings) log::warning(warning.message);
   ImageJob job{resources, make_progress_display(), clock, images.warnings};
-  const AzintResult result = integrate_azimuthally(job, images, options);
+  AzintResult result;
+  try {
+    result = integrate_azimuthally(job, images, options);
+  } catch (const NoResultError& error) {
+    write_azint_failure(job, images, error, prefix);
+  }
   for (const Warning& warning : std::span(job.warnings).subspan(images.warnings.size())) log::warning(warning.message);
-  write_azint_files(job, result, prefix);
+  write_azint_files(job, images, result, prefix);
   fmt::print("{} image{} in {} bins from {:g} to {:g} ({}){}\n", result.summed_images,
              result.summed_images == 1 ? "" : "s", layout.rings, result.layout.range.low, result.layout.range.high,
              layout.unit.name, layout.sectors > 1 ? fmt::format(", in each of {} sectors", layout.sectors) : "");
-  fmt::print("Wrote {0}.xye, {0}.h5, {0}.json\n", prefix);
+  fmt::print("Wrote {0}.xye, {0}.h5, {0}.json, {0}.html\n{1}", prefix, verdict_text(judge_azint(result, job.warnings)));
   return 0;
 }
 
@@ -47,8 +53,8 @@ std::function<int()> define(Command& command) {
   add_input_options(command, arguments->input.inputs, arguments->input.overrides);
   command.option("--poni", "FILE", "pyFAI's calibration, in place of the header's geometry",
                  arguments->input.poni_file);
-  command.option("-o,--output", "PREFIX", "Where results go: PREFIX.xye, .h5 and .json; ./friedel-azint by default",
-                 arguments->prefix);
+  command.option("-o,--output", "PREFIX",
+                 "Where results go: PREFIX.xye, .h5, .json and .html; ./friedel-azint by default", arguments->prefix);
   command.flag("--sum-only", arguments->integration.options.sum_only, "Keep no profile of each image");
   add_azint_options(command, arguments->integration);
   add_resource_options(command, arguments->resources);

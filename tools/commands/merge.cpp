@@ -6,6 +6,7 @@
 #include "tools/command.h"
 #include "tools/reduction_options.h"
 #include "tools/resource_options.h"
+#include "writer/report/evidence.h"
 
 namespace friedel {
 namespace {
@@ -21,7 +22,12 @@ int run(Arguments& arguments) {
   check_output_kinds(arguments.reduction.output, false);
   prepare_reduction(arguments.reduction, arguments.inputs);
   StageClock clock;
-  const MergeResult result = merge_files(arguments.inputs, arguments.reduction.reduction, resources, clock);
+  MergeResult result;
+  try {
+    result = merge_files(arguments.inputs, arguments.reduction.reduction, resources, clock);
+  } catch (const NoResultError& error) {
+    write_failure(arguments.reduction.output, error, {}, {}, clock);
+  }
   const WrittenResults written = write_results(arguments.reduction.output, result.reduction, result.report, clock);
   fmt::print("{}", format_results(result.reduction, result.report, written));
   return 0;

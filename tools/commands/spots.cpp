@@ -8,6 +8,7 @@
 #include "tools/input_options.h"
 #include "tools/progress_display.h"
 #include "tools/resource_options.h"
+#include "writer/report/judge.h"
 
 namespace friedel {
 namespace {
@@ -23,7 +24,7 @@ struct Arguments {
 };
 
 int run(Arguments& arguments) {
-  std::vector<std::string> endings{".csv", ".json"};
+  std::vector<std::string> endings{".csv", ".json", ".html"};
   arguments.grid = chosen_grid(arguments.grid, arguments.snake);
   if (arguments.grid) endings.emplace_back(".svg");
   const Resources resources(arguments.resources);
@@ -35,8 +36,10 @@ int run(Arguments& arguments) {
   ImageJob job{resources, make_progress_display(), clock, images.warnings};
   const SpotsResult result = count_spots(job, images, arguments.grid);
   for (const Warning& warning : std::span(job.warnings).subspan(images.warnings.size())) log::warning(warning.message);
-  write_spots_files(job, result, prefix);
-  fmt::print("{0}Wrote {1}.csv, {1}.json{2}\n", spots_text(result), prefix, result.grid ? ", " + prefix + ".svg" : "");
+  write_spots_files(job, images, result, prefix);
+  fmt::print("{0}Wrote {1}.csv, {1}.json, {1}.html{2}\n", spots_text(result), prefix,
+             result.grid ? ", " + prefix + ".svg" : "");
+  fmt::print("{}", verdict_text(judge_spots(result, job.warnings)));
   return 0;
 }
 
@@ -45,8 +48,8 @@ std::function<int()> define(Command& command) {
   add_input_options(command, arguments->input.inputs, arguments->input.overrides);
   command.option("--poni", "FILE", "pyFAI's calibration, in place of the header's geometry",
                  arguments->input.poni_file);
-  command.option("-o,--output", "PREFIX", "Where results go: PREFIX.csv, .json and .svg; ./friedel-spots by default",
-                 arguments->prefix);
+  command.option("-o,--output", "PREFIX",
+                 "Where results go: PREFIX.csv, .json, .html and .svg; ./friedel-spots by default", arguments->prefix);
   add_grid_options(command, arguments->grid, arguments->snake);
   add_resource_options(command, arguments->resources);
   return [arguments] { return run(*arguments); };

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -74,6 +75,13 @@ std::string geometry_json(const Experiment& experiment) {
 }
 
 }  // namespace
+
+void keep_nearest(std::vector<PixelPosition>& points, PixelPosition centre, std::size_t most) {
+  if (points.size() <= most) return;
+  std::ranges::sort(points, {},
+                    [&](PixelPosition point) { return std::hypot(point.x - centre.x, point.y - centre.y); });
+  points.resize(most);
+}
 
 std::string picture_json(const Picture& picture, const Experiment& experiment) {
   const FramePreview& preview = picture.preview;

@@ -15,6 +15,9 @@ struct Picture {
   std::vector<PixelPosition> spots, predictions;
 };
 
+/// Keeps the `most` points that are nearest to `centre`.
+void keep_nearest(std::vector<PixelPosition>& points, PixelPosition centre, std::size_t most);
+
 /// The JSON object that the image view's show() takes. The experiment gives the beam centre, the rings and the
 /// resolution under the pointer; without a wavelength or panels there are none.
 std::string picture_json(const Picture& picture, const Experiment& experiment);

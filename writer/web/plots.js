@@ -70,7 +70,7 @@
       modebar: { bgcolor: "rgba(0,0,0,0)", color: "#8a8f98", activecolor: palette[0] },
       xaxis: axis(plot.x),
       yaxis: axis(plot.y),
-      shapes: (plot.guides ?? []).map(guide),
+      shapes: [...(plot.guides ?? []).map(guide), ...(plot.shapes ?? [])],
       uirevision: "keep the zoom",
       ...plot.layout,
     };
@@ -90,7 +90,7 @@
    *   series: [{name, x, y, text, kind: "line" | "points" | "both" | "bars" | "map" (with z), colour, dashed}]
    *   x, y:   {title, log, fromZero}, and any other key of a plotly axis
    *   guides: [{x} or {y}], as dotted lines
-   * `layout`, and a series' `plotly`, go to plotly unescaped.
+   * `layout`, `shapes` and a series' `plotly`, go to plotly unescaped.
    */
   Friedel.plot = async function (element, plot) {
     await (plotlyReady ??= unpackPlotly());
@@ -116,4 +116,5 @@
   };
 
   Friedel.palette = palette;
+  Friedel.escapeForPlot = escape;
 })();

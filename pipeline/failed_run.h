@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "common/errors.h"
+#include "common/stage.h"
+#include "writer/report/evidence.h"
+#include "writer/report/verdict.h"
+
+namespace friedel {
+
+/// A NoResultError whose report has been written.
+class FailedRun : public NoResultError {
+ public:
+  FailedRun(const NoResultError& error, RunVerdict why, std::string report)
+      : NoResultError(error), verdict(std::move(why)), report_path(std::move(report)) {}
+
+  RunVerdict verdict;
+  std::string report_path;
+};
+
+/// Writes PREFIX_failed.json and the report, and throws FailedRun. The report is PREFIX.html, unless an earlier run's
+/// results have that prefix: those stay as they are, and it is PREFIX_failed.html. `results` are the paths that this
+/// run would have written.
+[[noreturn]] void report_failure(const NoResultError& error, const std::string& prefix,
+                                 const std::vector<std::string>& results, const Evidence& evidence,
+                                 const Warnings& warnings, StageClock& clock);
+
+/// After a run that succeeded, removes what an earlier failure left under its prefix.
+void forget_failure(const std::string& prefix);
+
+}  // namespace friedel

@@ -1,0 +1,111 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "scaling/reduce.h"
+#include "writer/report/judge.h"
+#include "writer/run_report.h"
+
+namespace friedel {
+namespace {
+
+/// Of the inner third of the shells, which even a square detector that is too far away records whole.
+double inner_completeness(const MergingStatistics& statistics) {
+  double unique = 0, possible = 0;
+  for (std::size_t i = 0; i < (statistics.shells.size() + 2) / 3; ++i) {
+    unique += static_cast<double>(statistics.shells[i].unique);
+    possible += static_cast<double>(statistics.shells[i].possible);
+  }
+  return unique / possible;
+}
+
+struct Faults {
+  std::vector<std::string> grave, slight;
+
+  void add(bool is_grave, bool is_slight, const char* name) {
+    if (is_grave || is_slight) (is_grave ? grave : slight).emplace_back(name);
+  }
+};
+
+/// A figure that the data do not define is NaN, and fails every comparison.
+Faults faults_of(const Reduction& reduction, bool stills) {
+  const MergingStatistics& statistics = reduction.statistics;
+  const ShellStatistics& inner = statistics.shells.empty() ? statistics.overall : statistics.shells.front();
+  const double completeness = inner_completeness(statistics);
+  const double r_factor = stills ? inner.r_split : inner.r_meas;
+  const double r_limit = stills ? 0.2 : 0.12;
+  Faults faults;
+  faults.add(completeness < 0.7, completeness < 0.9, "low completeness");
+  faults.add(inner.i_over_sigma < 3, inner.i_over_sigma < 6, "a weak signal");
+  faults.add(inner.cc_half < 0.8 || r_factor > 2.5 * r_limit, inner.cc_half < 0.95 || r_factor > r_limit,
+             "disagreement among repeated measurements");
+  faults.add(false, statistics.overall.i_over_sigma < 2 && inner.i_over_sigma >= 6, "mostly noise up to the limit");
+  faults.add(false, reduction.d_min > 4 && reduction.d_min_source != "option", "low resolution");
+  return faults;
+}
+
+std::string coverage(const MergingStatistics& statistics) {
+  const ShellStatistics& overall = statistics.overall;
+  std::string text = fmt::format("The data are {:.1f} % complete, with a multiplicity of {:.1f}.",
+                                 100 * overall.completeness, overall.multiplicity);
+  if (overall.completeness >= 0.9) return text;
+  const auto gap = std::ranges::find_if(statistics.shells, [](const auto& shell) { return shell.completeness < 0.9; });
+  if (inner_completeness(statistics) < 0.9 || gap == statistics.shells.begin() || gap == statistics.shells.end()) {
+    return text + " Collect more, or merge with other crystals.";
+  }
+  return text + fmt::format(" Each shell is at least 90 % complete to {:.2f} Å.", gap->d_max);
+}
+
+std::string resolution(const Reduction& reduction) {
+  const std::string& source = reduction.d_min_source;
+  if (source == "cc_half") return "The resolution limit is where CC1/2 falls to 0.3.";
+  if (source == "i_over_sigma") return "The resolution limit is where the mean I/σ falls to 0.8.";
+  const auto& shells = reduction.statistics.shells;
+  const bool has_more = !shells.empty() && shells.back().i_over_sigma > 2;
+  if (source == "option") {
+    return fmt::format("The resolution limit is the one given{}.",
+                       has_more ? ", and the signal is still strong there" : "");
+  }
+  return has_more ? "The crystal diffracts beyond what was recorded: a closer detector would give a higher resolution."
+                  : "The data reach as far as they were recorded.";
+}
+
+std::string space_group(const SymmetryReport& symmetry) {
+  if (symmetry.source == "option") return "The space group is the one given.";
+  if (symmetry.source == "reference") return "The space group is the reference's.";
+  std::vector<std::string> others;
+  for (const SpaceGroupAlternative& other : symmetry.alternatives) others.push_back(other.space_group);
+  if (others.empty()) return "No other space group explains the intensities as well.";
+  if (others.size() == 1 && symmetry.alternatives[0].reason == "enantiomorph") {
+    return fmt::format("The space group may equally be the other hand, {}: only a structure can tell.", others[0]);
+  }
+  return fmt::format("The space group may also be {}.", list_in_words(others, "or"));
+}
+
+}  // namespace
+
+RunVerdict judge_reduction(const Reduction& reduction, const RunReport& report) {
+  Faults faults = faults_of(reduction, report.stills.has_value());
+  for (const std::string& concern : concerns_among(report.warnings)) faults.slight.push_back(concern);
+  const std::string data = fmt::format("data to {:.2f} Å in {}", reduction.d_min, reduction.merged.space_group);
+  RunVerdict verdict{Grade::good, fmt::format("Good {}.", data)};
+  if (!faults.grave.empty()) {
+    verdict = {Grade::poor, fmt::format("Poor {}: {}.", data, list_in_words(faults.grave))};
+  } else if (!faults.slight.empty()) {
+    verdict = {Grade::caution, fmt::format("Usable {}, but with {}.", data, list_in_words(faults.slight))};
+  }
+  std::vector<std::string>& findings = verdict.findings;
+  if (const auto& stills = report.stills) {
+    findings.push_back(fmt::format("{} crystals were merged, from {} hits among {} frames.", stills->merged,
+                                   stills->hits, stills->frames));
+  }
+  findings.insert(findings.end(),
+                  {coverage(reduction.statistics), resolution(reduction), space_group(reduction.symmetry)});
+  if (const auto& signal = reduction.analysis.anomalous; signal && signal->d_min) {
+    findings.push_back(fmt::format("There is an anomalous signal to {:.2f} Å.", *signal->d_min));
+  }
+  return verdict;
+}
+
+}  // namespace friedel

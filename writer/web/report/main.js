@@ -1,0 +1,28 @@
+// Puts together the sections that fit the kind of run. The text comes first, and the plots follow one by one.
+"use strict";
+
+(async () => {
+  const { el } = Friedel;
+  const { tableOne, model, resolution, frames, crystals, symmetry, twinning, detector, run, methods } = Report;
+  const sectionsOf = {
+    sweeps: [tableOne, model, resolution, frames, symmetry, twinning, detector, run, methods],
+    stills: [tableOne, model, resolution, crystals, frames, symmetry, twinning, detector, run, methods],
+    merge: [tableOne, model, resolution, frames, symmetry, twinning, run, methods],
+    spots: [Report.gridMap, Report.imageFigures, detector, run, methods],
+    azint: [Report.pattern, detector, run, methods],
+    validate: [model, run, methods],
+    failed: [detector, frames, run],
+  };
+
+  const data = Friedel.pageData();
+  const sections = sectionsOf[data.kind].map((make) => make(data)).filter(Boolean);
+  const links = sections.map((section) => el("a", { href: `#${section.id}` }, section.dataset.name));
+  document.querySelector("header").after(el("nav", { class: "screen-only" }, el("a", { href: "#summary" }, "Summary"), links));
+  document.querySelector("main").append(...sections);
+
+  for (const draw of Report.pendingPlots) {
+    await new Promise((resolve) => setTimeout(resolve));
+    await draw();
+  }
+  document.body.dataset.ready = "true";
+})();
