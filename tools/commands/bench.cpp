@@ -2,10 +2,11 @@
 
 #include <memory>
 
+#include "reader/io/text.h"
 #include "tools/arguments.h"
 #include "tools/command.h"
 #include "tools/progress_display.h"
-#include "tools/regression/benchmark.h"
+#include "tools/regression/live_benchmark.h"
 #include "tools/resource_options.h"
 #include "tools/simulator/simulate.h"
 
@@ -16,7 +17,8 @@ struct Arguments {
   BenchOptions options;
   ResourceOptions resources;
   std::optional<int> frames;
-  bool timeline = false;
+  bool timeline = false, is_live = false, has_live_options = false;
+  LiveBenchOptions live;
 };
 
 int run(Arguments arguments) {
@@ -25,7 +27,8 @@ int run(Arguments arguments) {
   options.process_options = resource_arguments(arguments.resources);
   if (arguments.timeline) options.process_options.emplace_back("--verbose");
   options.progress = make_progress_display();
-  const BenchResult result = run_benchmark(options);
+  if (arguments.has_live_options && !arguments.is_live) throw UsageError("--seconds and --only need --live");
+  const BenchResult result = arguments.is_live ? run_live_benchmark(options, arguments.live) : run_benchmark(options);
   fmt::print("{}", result.text);
   return result.status;
 }
@@ -42,6 +45,18 @@ std::function<int()> define(Command& command) {
   command.option("--case", "FILE", "Another sweep to time, as for `friedel simulate`",
                  [&options](const std::string& path) { options.sweep = simulator::read_case_file(path); });
   command.flag("--timeline", arguments->timeline, "Put the last run's timeline in FOLDER/result.log");
+  command.flag("--live", arguments->is_live, "Time `friedel serve` on these frames, and on an EIGER2 4M's");
+  command.option("--seconds", "S", "With --live: the length of each stream (default: 60)",
+                 [arguments](const std::string& text) {
+                   arguments->live.seconds = parse_positive(text);
+                   if (arguments->live.seconds > 900) throw UsageError("the limit is 900");
+                   arguments->has_live_options = true;
+                 });
+  command.option("--only", "LIST", "With --live: some of the runs 16M, 4M, 16M-write, 4M-write and mtz",
+                 [arguments](const std::string& list) {
+                   for (const std::string_view name : text::split(list, ", ")) arguments->live.names.emplace_back(name);
+                   arguments->has_live_options = true;
+                 });
   add_resource_options(command, arguments->resources);
   return [arguments] { return run(*arguments); };
 }

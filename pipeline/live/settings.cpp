@@ -1,0 +1,39 @@
+#include "pipeline/live/settings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/errors.h"
+#include "scaling/symmetry/symmetry.h"
+
+namespace friedel::live {
+namespace {
+
+bool is_possible(const Cell& cell) {
+  const auto is_positive = [](double value) { return value > 0 && std::isfinite(value); };
+  return std::ranges::all_of(cell.parameters(), is_positive) && std::max({cell.alpha, cell.beta, cell.gamma}) < 180 &&
+         is_positive(cell.volume());
+}
+
+}  // namespace
+
+Settings checked(Settings settings) {
+  if (settings.space_group) settings.space_group = space_group_name(*settings.space_group);
+  if (settings.cell && !is_possible(*settings.cell)) throw UsageError("no cell has these lengths and angles");
+  for (const std::optional<double>& limit : {settings.d_min, settings.d_max}) {
+    if (limit && !(*limit > 0 && std::isfinite(*limit))) throw UsageError("d_min and d_max must be above zero");
+  }
+  if (settings.d_min && settings.d_max && *settings.d_min >= *settings.d_max) {
+    throw UsageError(fmt::format("d_min {} must be smaller than d_max {}", *settings.d_min, *settings.d_max));
+  }
+  if (const auto& grid = settings.grid) {
+    if (grid->columns < 1 || grid->rows < 1 || grid->columns > ScanGrid::most_cells / grid->rows)
+      throw UsageError(fmt::format("a grid has from 1 to {} cells", ScanGrid::most_cells));
+    settings.grid->first_image = 1;
+  }
+  return settings;
+}
+
+}  // namespace friedel::live

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "pipeline/live/service_options.h"
+#include "tools/command.h"
+#include "tools/reduction_options.h"
+#include "tools/server/http_options.h"
+
+namespace friedel {
+
+struct ServeArguments {
+  std::string config_file;
+  /// Of the options that the configuration's [service] may give too, by its keys.
+  std::map<std::string, std::string> given;
+  bool no_write = false, no_process = false, existing = false, snake = false;
+  std::optional<ScanGrid> grid;
+  std::string publish = "tcp://127.0.0.1:31010";
+  server::HttpOptions http;
+  ReductionArguments reduction;
+  live::ServiceOptions service;
+};
+
+void add_serve_options(Command& command, ServeArguments& arguments);
+
+/// Reads the configuration, whose keys count where the command line is silent, and checks all options. Throws
+/// UsageError or FileError.
+live::ServiceOptions prepare_service(ServeArguments& arguments);
+
+}  // namespace friedel
