@@ -6,7 +6,7 @@
 #include <map>
 
 #include "common/errors.h"
-#include "common/text_file.h"
+#include "common/settings_file.h"
 #include "reader/io/text.h"
 #include "reader/model/plausible.h"
 #include "reader/model/sensor.h"
@@ -22,18 +22,11 @@ constexpr std::pair<std::string_view, double> family_pixels[] = {{"pilatus4", 0.
 constexpr std::string_view irregular_families[] = {"aarhus", "cirpad",  "rapid",         "imxpad",
                                                    "xpad",   "pixirad", "nexusdetector", "jungfrau_16m"};
 
-// Windows' editors may save with a byte order mark, and as UTF-16. All that matters here is ASCII.
-std::string as_ascii(std::string content) {
-  if (content.starts_with("\xFF\xFE") || content.starts_with("\xFE\xFF")) std::erase(content, '\0');
-  std::erase_if(content, [](unsigned char letter) { return letter >= 0x80; });
-  return content;
-}
-
 class PoniText {
  public:
   explicit PoniText(const std::string& path) : path_(path) {
-    const std::string content = text::lower(as_ascii(read_text_file(path, 1 << 16)));
-    for (std::string_view line : text::split(content, "\r\n")) {
+    const std::string content = text::lower(read_settings_file(path, 1 << 16));
+    for (std::string_view line : text::split(content, "\n")) {
       line = line.substr(0, line.find('#'));
       const std::size_t colon = line.find(':');
       // As in pyFAI, which appends each new calibration to the file, the last entry counts.

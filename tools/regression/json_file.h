@@ -4,7 +4,7 @@
 #include <string>
 
 #include "common/errors.h"
-#include "common/text_file.h"
+#include "common/settings_file.h"
 
 namespace friedel {
 
@@ -19,7 +19,7 @@ auto read_json_file(const std::string& path, const Interpret& interpret) {
     return depth <= deepest ? true : throw UsageError("is nested too deeply");
   };
   try {
-    const Json json = Json::parse(read_text_file(path, largest_file), limit_depth, true, true);
+    const Json json = Json::parse(read_json_settings(path, largest_file), limit_depth, true, true);
     if (!json.is_object()) throw UsageError("does not hold a JSON object");
     if (json.value("format_version", 1) != 1) throw UsageError("this release reads format_version 1 only");
     return interpret(json);

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "common/errors.h"
+#include "common/settings_file.h"
 #include "common/text_file.h"
 #include "common/version.h"
 #include "tools/simulator/image_writer.h"
@@ -145,7 +146,7 @@ Simulation simulate_once(const Case& settings, const std::string& folder, const 
 
 Case read_case_file(const std::string& path) {
   try {
-    return parse_case(read_text_file(path, largest_case_file));
+    return parse_case(read_json_settings(path, largest_case_file));
   } catch (const UsageError& error) {
     throw FileError(path, error.what());
   }
