@@ -5,9 +5,11 @@
 #include <algorithm>
 
 #include "common/errors.h"
+#include "reader/images/file_names.h"
 #include "reader/inputs.h"
 #include "reader/limits.h"
 #include "reader/sweeps.h"
+#include "reader/xds/xds_input.h"
 
 namespace friedel {
 
@@ -27,20 +29,54 @@ void report_splits(DataSet& data) {
   }
 }
 
+/// find_series sees to images that are named twice, but not to those of an XDS.INP.
+void refuse_repeats(const std::vector<Sweep>& sweeps, std::size_t from_xds) {
+  for (std::size_t i = 0; i < from_xds; ++i) {
+    const Scan& scan = sweeps[i].experiment.scan;
+    for (std::size_t other = i + 1; other < sweeps.size(); ++other) {
+      const Scan& again = sweeps[other].experiment.scan;
+      const int first = std::max(scan.first_frame_number, again.first_frame_number);
+      const int end =
+          std::min(scan.first_frame_number + scan.frame_count, again.first_frame_number + again.frame_count);
+      if (first >= end || identity_of(sweeps[i].name) != identity_of(sweeps[other].name)) continue;
+      throw FileError(sweeps[i].name,
+                      fmt::format("frames {} to {} are named twice, and would count twice. Name only the XDS.INP, and "
+                                  "give each a DATA_RANGE= of its own",
+                                  first, end - 1));
+    }
+  }
+}
+
+void check_sweep_count(const DataSet& data) {
+  if (data.sweeps.size() <= limits::sweeps) return;
+  throw FileError(data.sweeps.back().name,
+                  fmt::format("the input makes more than the limit of {} sweeps. Name fewer files", limits::sweeps));
+}
+
 }  // namespace
 
 DataSet open_data_set(const std::vector<std::string>& inputs, const HeaderOverrides& overrides, Purpose purpose) {
   if (inputs.empty()) throw UsageError("no input: name a master file, a folder, image files or a template");
   DataSet data;
   int last_frame = 0;
-  for (const Series& series : find_series(inputs, purpose, data.warnings)) {
+  std::vector<std::string> images;
+  for (const std::string& input : inputs) {
+    if (!xds::is_input_file(input)) {
+      images.push_back(input);
+      continue;
+    }
+    xds::add_input_file(input, overrides, purpose, data);
+    check_sweep_count(data);
+    const Scan& scan = data.sweeps.back().experiment.scan;
+    last_frame = std::max(last_frame, scan.first_frame_number + scan.frame_count - 1);
+  }
+  const std::size_t from_xds = data.sweeps.size();
+  for (const Series& series : find_series(images, purpose, data.warnings)) {
     if (!series.frames.empty()) last_frame = std::max(last_frame, series.frames.back().number);
     std::ranges::move(make_sweeps(series, overrides, purpose, data.warnings), std::back_inserter(data.sweeps));
-    if (data.sweeps.size() > limits::sweeps) {
-      throw FileError(series.name, fmt::format("the input makes more than the limit of {} sweeps. Name fewer files",
-                                               limits::sweeps));
-    }
+    check_sweep_count(data);
   }
+  refuse_repeats(data.sweeps, from_xds);
   report_splits(data);
   if (overrides.frames) {
     const auto [first, last] = *overrides.frames;

@@ -19,13 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The same for all spellings of a file's path.
-std::string identity_of(const std::string& path) {
-  std::error_code error;
-  const fs::path canonical = fs::weakly_canonical(path, error);
-  return error ? path : canonical.string();
-}
-
 std::vector<std::string> list_folder(const fs::path& folder, bool folders = false) {
   std::vector<std::string> paths;
   std::error_code error, ignored;
@@ -111,7 +104,9 @@ class Collector {
 
 FileError empty_folder(const std::string& folder) {
   std::string cause = "the folder holds no master file and no images";
-  if (const auto below = list_folder(folder, true); !below.empty()) {
+  if (std::error_code ignored; fs::exists(fs::path(folder) / "XDS.INP", ignored)) {
+    cause += ". To process what its XDS.INP describes, name that file";
+  } else if (const auto below = list_folder(folder, true); !below.empty()) {
     const auto images = std::ranges::find_if(below, [](const std::string& path) { return path.ends_with("/images"); });
     cause += fmt::format(". Folders within it are not searched: name one, such as '{}'",
                          images == below.end() ? below[0] : *images);

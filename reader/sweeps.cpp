@@ -56,7 +56,10 @@ void report_missing(const Series& series, const std::vector<Run>& runs, const No
   for (const Run& run : runs) {
     for (std::size_t i = 1; i < run.frames.size(); ++i) {
       const int first = run.frames[i - 1].number + 1, last = run.frames[i].number - 1;
-      if (first <= last) gaps.push_back(first == last ? std::to_string(first) : fmt::format("{}-{}", first, last));
+      const auto left_out =
+          std::ranges::upper_bound(series.left_out, last) - std::ranges::lower_bound(series.left_out, first);
+      if (last - first >= left_out)
+        gaps.push_back(first == last ? std::to_string(first) : fmt::format("{}-{}", first, last));
     }
   }
   if (gaps.empty() && series.losses.empty()) return;

@@ -54,7 +54,8 @@ double parse_step(const std::string& text) {
 
 void add_input_options(Command& command, std::vector<std::string>& inputs, HeaderOverrides& overrides) {
   using Text = const std::string&;
-  command.inputs("INPUT", inputs, "A master file, a folder, image files, or a template such as x_#####.cbf");
+  command.inputs("INPUT", inputs,
+                 "A master file, a folder, image files, a template such as x_#####.cbf, or an XDS.INP");
   command.option("--frames", "A:B", "Use these frames of each series: from 1, both ends included",
                  [&](Text text) { overrides.frames = parse_frames(text); });
   command.option("--beam-centre,--beam-center", "X,Y", "In pixels from the first pixel's outer corner, fast then slow",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <filesystem>
 
 #include "reader/io/text.h"
 
@@ -47,6 +48,17 @@ std::string extension_of(std::string_view path) {
   return dot == std::string_view::npos ? "" : text::lower(name.substr(dot + 1));
 }
 
+bool has_hdf5_name(const std::string& path) {
+  return std::ranges::count(text::split("h5 hdf5 hdf nxs nx5 nx"), extension_of(path)) > 0 &&
+         without_compression_suffix(path) == path;
+}
+
+std::string identity_of(const std::string& path) {
+  std::error_code error;
+  const std::filesystem::path canonical = std::filesystem::weakly_canonical(path, error);
+  return error ? path : canonical.string();
+}
+
 NumberedPath::NumberedPath(const std::string& path) {
   const std::string_view plain = without_compression_suffix(path);
   const std::string extension = extension_of(path);
@@ -72,11 +84,6 @@ std::int64_t NumberedPath::number() const {
 
 bool fits_template(std::string_view name, std::string_view pattern) {
   return fits_exactly(name, pattern) || fits_exactly(without_compression_suffix(name), pattern);
-}
-
-bool has_hdf5_name(const std::string& path) {
-  return std::ranges::count(text::split("h5 hdf5 hdf nxs nx5 nx"), extension_of(path)) > 0 &&
-         without_compression_suffix(path) == path;
 }
 
 bool has_image_name(const std::string& path) {

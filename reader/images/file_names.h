@@ -26,6 +26,9 @@ std::string extension_of(std::string_view path);
 bool has_hdf5_name(const std::string& path);
 bool has_image_name(const std::string& path);
 
+/// The same for all spellings of a file's path.
+std::string identity_of(const std::string& path);
+
 /// Whether a file name fits a template in which # is a digit, ? any letter and * any text.
 bool fits_template(std::string_view name, std::string_view pattern);
 

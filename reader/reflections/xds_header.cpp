@@ -7,6 +7,7 @@
 #include "common/errors.h"
 #include "reader/io/text.h"
 #include "reader/limits.h"
+#include "reader/xds/geometry.h"
 
 namespace friedel::reflections {
 
@@ -72,7 +73,7 @@ int XdsHeader::item(const std::string& name) const {
 std::optional<Vec3> XdsHeader::vector(const std::string& key, int data_set) const {
   const std::vector<double> found = numbers(key, 3, data_set);
   if (found.empty()) return std::nullopt;
-  const Vec3 turned{found[0], -found[1], -found[2]};
+  const Vec3 turned = xds::from_usual_frame({found[0], found[1], found[2]});
   return length(turned) > 1e-6 && length(turned) < 1e6 ? std::optional(turned) : std::nullopt;
 }
 
@@ -98,18 +99,16 @@ Experiment XdsHeader::experiment(int data_set) const {
   const auto pixels = [&](const char* key) {
     return static_cast<int>(std::clamp<double>(value(key), 0, limits::image_side));
   };
-  Panel panel{.fast = direction("direction_of_detector_x-axis", {1, 0, 0}),
-              .slow = direction("direction_of_detector_y-axis", {0, -1, 0}),
-              .pixel_width = value("qx"),
-              .pixel_height = value("qy"),
-              .width = pixels("nx"),
-              .height = pixels("ny")};
-  const double distance = value("detector_distance");
-  if (std::min(panel.width, panel.height) > 0 && std::min(panel.pixel_width, panel.pixel_height) > 0 && distance != 0 &&
-      std::fabs(dot(panel.fast, panel.slow)) < 0.01) {
-    // XDS puts the first pixel's centre at 1, 1.
-    panel.origin = distance * cross(panel.fast, panel.slow) - (value("orgx") - 0.5) * panel.pixel_width * panel.fast -
-                   (value("orgy") - 0.5) * panel.pixel_height * panel.slow;
+  const xds::DetectorPlane plane{.x_axis = direction("direction_of_detector_x-axis", {1, 0, 0}),
+                                 .y_axis = direction("direction_of_detector_y-axis", {0, -1, 0}),
+                                 .pixel_width = value("qx"),
+                                 .pixel_height = value("qy"),
+                                 .origin_x = value("orgx"),
+                                 .origin_y = value("orgy"),
+                                 .distance = value("detector_distance")};
+  const Panel panel = plane.whole_panel(pixels("nx"), pixels("ny"));
+  if (std::min(panel.width, panel.height) > 0 && std::min(panel.pixel_width, panel.pixel_height) > 0 &&
+      plane.distance != 0 && std::fabs(dot(panel.fast, panel.slow)) < 0.01) {
     sweep.detector = {.panels = {panel}, .width = panel.width, .height = panel.height};
   }
   return sweep;

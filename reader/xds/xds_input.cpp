@@ -1,0 +1,105 @@
+#include "reader/xds/xds_input.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "reader/images/file_names.h"
+#include "reader/io/text.h"
+#include "reader/sweeps.h"
+#include "reader/xds/frames.h"
+#include "reader/xds/instrument.h"
+#include "reader/xds/untrusted.h"
+
+namespace friedel::xds {
+namespace {
+
+std::optional<Cell> cell_of(const Keywords& file) {
+  const Keyword* keyword = file.find("UNIT_CELL_CONSTANTS");
+  if (keyword == nullptr || keyword->numbers[0] == 0) return std::nullopt;
+  const std::vector<double>& values = keyword->numbers;
+  const Cell cell{values[0], values[1], values[2], values[3], values[4], values[5]};
+  if (std::ranges::min(values) <= 0 || std::max({cell.alpha, cell.beta, cell.gamma}) >= 180 || !(cell.volume() > 0) ||
+      std::ranges::max(values) > 5000) {
+    throw file.error(*keyword, "is not a possible cell, with axes of up to 5,000 Å");
+  }
+  return cell;
+}
+
+StatedSettings settings_of(const Keywords& file, const Notes& notes) {
+  StatedSettings stated;
+  const Keyword* group = file.find("SPACE_GROUP_NUMBER");
+  const int number = group != nullptr ? file.integers(*group)[0] : 0;
+  if (number < 0 || number > 230) throw file.error(*group, "is neither 0 nor a number from 1 to 230");
+  // Templates hold a dummy cell beside the number 0.
+  if (number > 0) {
+    stated.space_group = std::to_string(number);
+    stated.cell = cell_of(file);
+  } else if (file.number("UNIT_CELL_CONSTANTS").value_or(0) != 0) {
+    notes.warn("ignored_keywords", "UNIT_CELL_CONSTANTS was ignored, because SPACE_GROUP_NUMBER= is 0 or absent");
+  }
+  if (const Keyword* range = file.find("INCLUDE_RESOLUTION_RANGE")) {
+    const auto [fine, coarse] = std::ranges::minmax(range->numbers);
+    if (fine < 0 || (fine > 0 && fine == coarse)) throw file.error(*range, "is not two resolutions in Å");
+    if (fine > 0) stated.d_min = fine;
+    if (coarse > 0) stated.d_max = coarse;
+  }
+  return stated;
+}
+
+/// One run has one group, cell and range of resolution.
+void add_settings(const StatedSettings& stated, StatedSettings& total, const Notes& notes) {
+  const auto add = [&](const auto& value, auto& known, const char* keyword) {
+    if (value && known && value != known) {
+      notes.warn("ignored_keywords", fmt::format("{} was ignored, because an earlier file states another", keyword));
+    }
+    if (!known) known = value;
+  };
+  // A cell has its group's centring.
+  if (!total.space_group || total.space_group == stated.space_group) total.cell = total.cell ? total.cell : stated.cell;
+  add(stated.space_group, total.space_group, "SPACE_GROUP_NUMBER");
+  add(stated.d_min, total.d_min, "INCLUDE_RESOLUTION_RANGE");
+  add(stated.d_max, total.d_max, "INCLUDE_RESOLUTION_RANGE");
+}
+
+void finish_sweep(const Keywords& file, const HeaderOverrides& overrides, const Notes& notes, Sweep& sweep) {
+  Detector& detector = sweep.experiment.detector;
+  // It holds for the file's wavelength alone.
+  const double attenuation = overrides.wavelength ? 0 : file.number("SILICON").value_or(0);
+  if (attenuation > 0 && detector.sensor.thickness > 0) detector.sensor.attenuation = attenuation;
+  sweep.mask.exclude(untrusted_pixels(file, sweep.experiment));
+  if (sweep.mask.excluded_count() == detector.pixel_count()) {
+    notes.refuse("header_value", "its untrusted regions and excluded resolutions leave no pixel");
+  }
+}
+
+}  // namespace
+
+bool is_input_file(const std::string& path) {
+  const std::string name = text::lower(std::filesystem::path(path).filename().string());
+  std::error_code ignored;
+  return (name.starts_with("xds.inp") || extension_of(name) == "inp") && !std::filesystem::is_directory(path, ignored);
+}
+
+void add_input_file(const std::string& path, const HeaderOverrides& overrides, Purpose purpose, DataSet& data) {
+  const Notes notes(path, purpose, data.warnings);
+  const Keywords file(path, notes);
+  add_settings(settings_of(file, notes), data.stated, notes);
+  HeaderOverrides with_frames = overrides;
+  const std::size_t earlier = data.sweeps.size();
+  for (Series& series : open_frames(file, with_frames, purpose, data.warnings)) {
+    HeaderOverrides chosen = with_frames;
+    take_instrument(file, series.header, chosen, Notes(series.name, purpose, data.warnings));
+    for (Sweep& sweep : make_sweeps(series, chosen, purpose, data.warnings)) {
+      finish_sweep(file, overrides, notes, sweep);
+      data.sweeps.push_back(std::move(sweep));
+    }
+  }
+  if (data.sweeps.size() == earlier) {
+    throw FileError(path, fmt::format("{} and EXCLUDE_DATA_RANGE= leave none of the frames",
+                                      overrides.frames ? "--frames" : "DATA_RANGE="));
+  }
+}
+
+}  // namespace friedel::xds
