@@ -21,16 +21,42 @@ void announce(const DataSet& data_set) {
   for (const Warning& warning : data_set.warnings) log::warning(warning.message);
 }
 
+/// An option ranks above an XDS.INP, and so does a reference.
+ReductionOptions with_stated_settings(ReductionOptions options, const StatedSettings& stated) {
+  if (!options.reference) {
+    if (!options.space_group) options.space_group = stated.space_group;
+    if (!options.cell) options.cell = stated.cell;
+  }
+  if (!options.d_min && stated.d_min < options.d_max.value_or(math::infinity)) options.d_min = stated.d_min;
+  if (!options.d_max && stated.d_max > options.d_min) options.d_max = stated.d_max;
+  return options;
+}
+
+/// A folder or an XDS.INP can lead to an HDF5 file that has the name of PREFIX.h5.
+void protect_images(const DataSet& data_set, const OutputOptions& output) {
+  std::vector<std::string> files;
+  for (const Sweep& sweep : data_set.sweeps) {
+    files.push_back(sweep.name);
+    for (int frame = 0; frame < sweep.experiment.scan.frame_count; ++frame) {
+      if (std::string file = sweep.frames->path(frame); file != files.back()) files.push_back(std::move(file));
+    }
+  }
+  check_outputs(output, files);
+}
+
 }  // namespace
 
 ProcessResult process_data_set(const DataSet& data_set, const ProcessOptions& options, const Resources& resources,
                                StageClock& clock) {
   const bool stills = holds_stills(data_set);
   check_output_kinds(options.output, stills);
+  if (options.output.h5) protect_images(data_set, options.output);
   announce(data_set);
   SweepJobOptions job = options.job;
   EvidenceCollector evidence(data_set, clock);
   job.evidence = &evidence;
+  job.reduction = with_stated_settings(std::move(job.reduction), data_set.stated);
+  job.keep_integration |= options.output.dials;
   const auto finish = [&](Reduction& reduction, RunReport& report, const TextSource& stream) {
     report.evidence = std::make_shared<Evidence>(evidence.finish());
     WrittenResults written = write_results(options.output, reduction, report, clock, stream);

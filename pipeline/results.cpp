@@ -11,7 +11,9 @@
 #include "common/parallel.h"
 #include "pipeline/command_line.h"
 #include "pipeline/failed_run.h"
+#include "writer/dials/dials_files.h"
 #include "writer/reflection_files.h"
+#include "writer/reflections_hdf5.h"
 #include "writer/report/judge.h"
 #include "writer/report/report.h"
 #include "writer/result_json.h"
@@ -35,6 +37,8 @@ struct OutputPaths {
     std::vector<std::string> paths{mtz, unmerged_mtz, hkl, json, html};
     if (options.cif) paths.push_back(cif);
     if (options.stream) paths.push_back(stream);
+    if (options.dials) paths.insert(paths.end(), {expt, refl});
+    if (options.h5) paths.push_back(h5);
     for (std::size_t sweep = 0; options.xds && sweep < sweeps; ++sweep) paths.push_back(xds(sweep, sweeps));
     return paths;
   }
@@ -43,6 +47,7 @@ struct OutputPaths {
   std::string mtz = prefix + ".mtz", unmerged_mtz = prefix + "_unmerged.mtz", hkl = prefix + ".hkl";
   std::string html = prefix + ".html";
   std::string json = prefix + ".json", cif = prefix + ".cif", stream = prefix + ".stream";
+  std::string expt = prefix + ".expt", refl = prefix + ".refl", h5 = prefix + ".h5";
 };
 
 RunReport with_all_warnings(RunReport report, const Reduction& reduction) {
@@ -82,6 +87,8 @@ void check_outputs(const OutputOptions& options, const std::vector<std::string>&
 void check_output_kinds(const OutputOptions& options, bool stills) {
   if (stills && options.xds)
     throw UsageError("--write xds needs a rotation sweep. For stills there is --write stream.");
+  if (stills && options.dials)
+    throw UsageError("--write dials needs a rotation sweep. For stills there is --write stream.");
   if (!stills && options.stream)
     throw UsageError("--write stream needs images of stills. For sweeps there is --write xds.");
 }
@@ -97,6 +104,13 @@ WrittenResults write_results(const OutputOptions& options, const Reduction& redu
       [&] { md5.hkl = stage_with_md5(files, paths.hkl, shelx_hkl(unmerged)); },
       [&] { md5.mtz = stage_with_md5(files, paths.mtz, merged_mtz(reduction.merged)); }};
   if (options.stream) tasks.emplace_back([&] { files.add_text(paths.stream, stream); });
+  if (options.h5) tasks.emplace_back([&] { files.add(paths.h5, reflections_hdf5(reduction, paths.h5)); });
+  if (options.dials) {
+    if (!report.integrated) throw UsageError("--write dials needs images that were integrated in this run.");
+    const auto table = [&](const TextSink& sink) { dials::write_reflection_table(*report.integrated, sink); };
+    tasks.emplace_back([&, table] { files.add_text(paths.refl, table); });
+    tasks.emplace_back([&] { files.add(paths.expt, {.head = dials::experiment_list(*report.integrated)}); });
+  }
   if (options.cif) tasks.emplace_back([&] { files.add(paths.cif, mmcif(reduction)); });
   for (std::size_t sweep = 0; options.xds && sweep < unmerged.sweeps.size(); ++sweep) {
     tasks.emplace_back([&, sweep] { files.add(paths.xds(sweep, unmerged.sweeps.size()), xds_ascii(unmerged, sweep)); });

@@ -10,6 +10,7 @@
 #include "common/parallel.h"
 #include "integration/profile/profile_estimation.h"
 #include "pipeline/evidence_collector.h"
+#include "pipeline/kept_integration.h"
 #include "pipeline/sweep_work.h"
 
 namespace friedel {
@@ -160,7 +161,12 @@ SweepJobResult process_sweeps(const DataSet& data_set, const SweepJobOptions& op
   reduction.refine_cell = [&](const Mat3& change, const std::string& group) {
     return refine_cell(indexing.cells, change, group);
   };
-  return {reduce(backend, std::move(data), reduction, clock), std::move(report)};
+  UnmergedData unscaled = options.keep_integration ? data : UnmergedData{};
+  Reduction reduced = reduce(backend, std::move(data), reduction, clock);
+  if (options.keep_integration) {
+    report.integrated = keep_integration(std::move(unscaled), reduced, data_set, searched, indexing, models);
+  }
+  return {std::move(reduced), std::move(report)};
 }
 
 }  // namespace friedel

@@ -18,6 +18,8 @@ constexpr Advice all_advice[] = {
   {"series_split", repair, "series read as several sweeps",
    "If it was one sweep, its headers are wrong: give `--rotation-step`. `--frames` takes one part."},
   {"ignored_files", note, "images not processed", "If they belong to the data set, name them on the command line."},
+  {"ignored_keywords", note, "keywords of XDS.INP not used",
+   "Nothing, unless the list has a misspelt keyword, or a table of distortions that the detector needs."},
   {"several_data_sets", note, "several series processed together",
    "If they are of different crystal forms or wavelengths, give each series by itself."},
   {"space_group_from_file", note, "space group not tested",

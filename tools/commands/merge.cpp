@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "common/errors.h"
 #include "pipeline/merge_job.h"
 #include "tools/command.h"
 #include "tools/reduction_options.h"
@@ -19,6 +20,9 @@ struct Arguments {
 
 int run(Arguments& arguments) {
   const Resources resources(arguments.resources);
+  if (arguments.reduction.output.dials) {
+    throw UsageError("--write dials needs the images. Give them, or their XDS.INP, to `friedel process`.");
+  }
   check_output_kinds(arguments.reduction.output, false);
   prepare_reduction(arguments.reduction, arguments.inputs);
   StageClock clock;

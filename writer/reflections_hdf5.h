@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "scaling/reduce.h"
+#include "writer/file_content.h"
+
+namespace friedel {
+
+/// Merged reflections, scaled observations and each sweep's geometry, as docs/outputs.md describes. `path` is for
+/// the message of a FileError.
+FileContent reflections_hdf5(const Reduction& reduction, const std::string& path);
+
+}  // namespace friedel
