@@ -10,15 +10,17 @@ Friedel.el = function (tag, attributes, ...children) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (value !== null && value !== undefined && value !== false) element.setAttribute(name, value);
   }
-  element.append(...children.flat(Infinity).filter((child) => child !== null && child !== undefined && child !== false));
+  element.append(
+    ...children.flat(Infinity).filter((child) => child !== null && child !== undefined && child !== false),
+  );
   return element;
 };
 
 Friedel.pageData = () => JSON.parse(document.getElementById("page-data").textContent);
 
-/** Numbers as text. What is unknown is a dash. */
+/** Numbers as text. What is unknown is a dash, and zero has no sign. */
 Friedel.format = {
-  fixed: (value, decimals) => (Number.isFinite(value) ? value.toFixed(decimals) : "–"),
+  fixed: (value, decimals) => (Number.isFinite(value) ? value.toFixed(decimals).replace(/^-(?=[0.]*$)/, "") : "–"),
   percent: (share, decimals = 1) => (Number.isFinite(share) ? (100 * share).toFixed(decimals) : "–"),
   count: (value) => (Number.isFinite(value) ? value.toLocaleString("en-US") : "–"),
   cell: (cell) => cell.map((value) => value.toFixed(2)).join("  "),

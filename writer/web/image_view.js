@@ -53,7 +53,14 @@
       this.shown = { spots: true, predictions: true, rings: true, mask: true };
       this.canvas = el("canvas", { role: "img", "aria-label": "Diffraction image" });
       this.readout = el("output", {});
-      this.contrast = el("input", { type: "range", min: -4, max: 3, step: 0.1, value: 0, oninput: () => this.repaint() });
+      this.contrast = el("input", {
+        type: "range",
+        min: -4,
+        max: 3,
+        step: 0.1,
+        value: 0,
+        oninput: () => this.repaint(),
+      });
       this.toggles = Object.fromEntries(Object.keys(this.shown).map((name) => [name, this.toggle(name)]));
       const button = (text, label, onclick) => el("button", { type: "button", "aria-label": label, onclick }, text);
       const buttons = [
@@ -64,7 +71,11 @@
       const contrast = el("label", { class: "screen-only" }, "Contrast", this.contrast);
       const zoom = el("span", { class: "screen-only" }, buttons);
       container.classList.add("image-view");
-      container.append(el("div", { class: "toolbar" }, Object.values(this.toggles), contrast, zoom), this.canvas, this.readout);
+      container.append(
+        el("div", { class: "toolbar" }, Object.values(this.toggles), contrast, zoom),
+        this.canvas,
+        this.readout,
+      );
       this.listen();
       new ResizeObserver(() => this.draw()).observe(this.canvas);
     }
@@ -186,13 +197,13 @@
         const side = scale * picture.bin;
         context.drawImage(layer, ...this.toScreen([0, 0], scale), layer.width * side, layer.height * side);
       }
-      if (this.shown.rings && picture.rings) this.drawRings(context, scale);
-      const radius = Math.min(Math.max(5 * scale, 3), 24);
+      const radius = Math.min(Math.max(4 * scale, 1.8), 24);
       this.drawMarks(context, "predictions", (x, y) => context.rect(x - radius, y - radius, 2 * radius, 2 * radius));
       this.drawMarks(context, "spots", (x, y) => {
         context.moveTo(x + 1.4 * radius, y);
         context.arc(x, y, 1.4 * radius, 0, 2 * Math.PI);
       });
+      if (this.shown.rings && picture.rings) this.drawRings(context, scale);
     }
 
     drawMarks(context, name, outline) {
@@ -200,19 +211,20 @@
       const scale = this.scale;
       context.beginPath();
       for (const point of this.picture[name] ?? []) if (point) outline(...this.toScreen(point, scale));
-      Object.assign(context, { strokeStyle: colours[name], lineWidth: this.zoom > 2 ? 1.2 : 0.7 });
+      Object.assign(context, { strokeStyle: colours[name], lineWidth: scale > 0.7 ? 1 : 0.5 });
       context.stroke();
     }
 
     drawRings(context, scale) {
       Object.assign(context, { strokeStyle: colours.rings, fillStyle: colours.rings, lineWidth: 0.8 });
       context.font = "600 12px sans-serif";
+      const labels = [];
       context.beginPath();
       for (const ring of this.picture.rings) {
         const points = ring.points.map((point) => point && this.toScreen(point, scale));
         points.forEach((point, i) => point && (points[i - 1] ? context.lineTo(...point) : context.moveTo(...point)));
         const nearestToCorner = points.filter(Boolean).sort((a, b) => a[0] + a[1] - b[0] - b[1])[0];
-        if (nearestToCorner) context.fillText(`${ring.d} Å`, nearestToCorner[0] + 3, nearestToCorner[1] + 13);
+        if (nearestToCorner) labels.push([`${ring.d} Å`, nearestToCorner[0] + 3, nearestToCorner[1] + 13]);
       }
       if (this.picture.beam) {
         const [x, y] = this.toScreen(this.picture.beam, scale);
@@ -220,6 +232,11 @@
         context.rect(x, y - 6, 0, 12);
       }
       context.stroke();
+      Object.assign(context, { strokeStyle: "white", lineWidth: 3, lineJoin: "round" });
+      for (const label of labels) {
+        context.strokeText(...label);
+        context.fillText(...label);
+      }
     }
   }
 

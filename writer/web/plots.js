@@ -103,7 +103,9 @@
 
   /** An axis for values of 1/d², up to `largest`, that is labelled in Å. */
   Friedel.resolutionAxis = function (largest) {
-    const round = [50, 20, 10, 8, 6, 5, 4, 3.5, 3, 2.5, 2.2, 2, 1.8, 1.6, 1.5, 1.4, 1.3, 1.2, 1.1, 1, 0.9, 0.8, 0.7, 0.6, 0.5];
+    const round = [
+      50, 20, 10, 8, 6, 5, 4, 3.5, 3, 2.5, 2.2, 2, 1.8, 1.6, 1.5, 1.4, 1.3, 1.2, 1.1, 1, 0.9, 0.8, 0.7, 0.6, 0.5,
+    ];
     const spacings = [];
     let previous = -0.09 * largest;
     for (const d of round) {

@@ -22,19 +22,37 @@
       y: { title: "y (pixels)", showgrid: false, autorange: "reversed", scaleanchor: "x", constrain: "domain" },
     };
     const map = (title, caption, z, plotly) =>
-      Report.plot(title, caption, { series: [{ kind: "map", name: "", x: centres(width), y: centres(height), z, plotly }], ...axes });
+      Report.plot(title, caption, {
+        series: [{ kind: "map", name: "", x: centres(width), y: centres(height), z, plotly }],
+        ...axes,
+      });
     // A floor on the scale keeps noise from looking like a pattern.
     const limit = Math.max(0.5, ...[dx, dy].flat(2).map(Math.abs));
-    const signed = { zmin: -limit, zmax: limit, colorscale: [[0, "#2166ac"], [0.5, "#ececec"], [1, "#b2182b"]] };
+    const signed = {
+      zmin: -limit,
+      zmax: limit,
+      colorscale: [
+        [0, "#2166ac"],
+        [0.5, "#ececec"],
+        [1, "#b2182b"],
+      ],
+    };
     return [
       map("Residual in x (pixels)", "Observed less predicted. A pattern shows a fault of the geometry.", dx, signed),
       map("Residual in y (pixels)", "A module that stands out is not where the header puts it.", dy, signed),
-      map("R.m.s. distance (pixels)", `From a sample of ${Friedel.format.count(spots)} indexed spots.`, rms, { zmin: 0, zmax: Math.max(...rms.flat()) }),
+      map("R.m.s. distance (pixels)", `From a sample of ${Friedel.format.count(spots)} indexed spots.`, rms, {
+        zmin: 0,
+        zmax: Math.max(...rms.flat()),
+      }),
     ];
   }
 
   Report.detector = function ({ figures: { frame, lattice, residuals } }) {
-    const views = Report.grid(lattice ? 2 : 1, frame && Report.imageCard(frame), lattice && Report.latticeCard(lattice));
+    const views = Report.grid(
+      lattice ? 2 : 1,
+      frame && Report.imageCard(frame),
+      lattice && Report.latticeCard(lattice),
+    );
     const title = lattice ? "Image and reciprocal lattice" : "Image";
     return Report.section("Image", title, views, residuals && Report.grid(3, residualMaps(residuals)));
   };

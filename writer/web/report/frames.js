@@ -12,15 +12,23 @@
       if (!(excluded[i - 1] >= 0.5)) bands.push({ x0: frame[i] - length / 2 });
       bands.at(-1).x1 = frame[i] + length / 2;
     });
-    const look = { type: "rect", yref: "paper", y0: 0, y1: 1, fillcolor: "#8a8f9833", line: { width: 0 }, layer: "below" };
+    const look = {
+      type: "rect",
+      yref: "paper",
+      y0: 0,
+      y1: 1,
+      fillcolor: "#8a8f9833",
+      line: { width: 0 },
+      layer: "below",
+    };
     return bands.map((band) => ({ ...band, ...look }));
   }
 
   function cellChanges(byFrame) {
-    const middle = (values) => values.find((value) => value !== null);
-    const varies = (name) => byFrame[name]?.some((value) => value !== null && value !== middle(byFrame[name]));
+    const firstKnown = (values) => values.find((value) => value !== null);
+    const varies = (name) => byFrame[name]?.some((value) => value !== null && value !== firstKnown(byFrame[name]));
     return ["a", "b", "c"].filter(varies).map((name) => {
-      const first = middle(byFrame[name]);
+      const first = firstKnown(byFrame[name]);
       const y = byFrame[name].map((value) => (value === null ? null : 100 * (value / first - 1)));
       return { name, x: byFrame.frame, y, text: byFrame[name].map((value) => `${fixed(value, 3)} Å`) };
     });
@@ -37,13 +45,18 @@
     const plot = (title, caption, y, ...lines) =>
       Report.plot(title, caption, { x, y, series: lines, guides: boundaries, shapes: bands });
     const caption = (ofSweeps, ofStills) => (stills ? ofStills : ofSweeps);
+    // Wider, so that it shows where nearly every spot is indexed.
+    const underlay = { plotly: { line: { color: "#e0701a99", width: 4 }, marker: { color: "#e0701a99", size: 7 } } };
     const plots = [
       plot(
         "Spots",
-        caption("A fall may be decay, or the crystal leaving the beam.", "A gap between the two is what was not indexed."),
+        caption(
+          "A fall may be decay, or the crystal leaving the beam.",
+          "A gap between the two is what was not indexed.",
+        ),
         { title: "On a frame", fromZero: true },
-        series("Found", "spots"),
-        series("Indexed", "indexed"),
+        { ...series("Found", "spots"), ...(byFrame.indexed && underlay) },
+        { ...series("Indexed", "indexed"), colour: Friedel.palette[0] },
       ),
       plot("Crystals", "Lattices that were indexed.", { title: "On a frame", fromZero: true }, series("", "crystals")),
       plot(
@@ -64,8 +77,18 @@
         { title: "R factor", fromZero: true },
         series("", "r_merge"),
       ),
-      plot("Signal to noise", "Of single observations.", { title: "Mean I/σ", fromZero: true }, series("", "i_over_sigma")),
-      plot("Cell", "A cell usually grows with the dose.", { title: "Change from the start (%)" }, ...cellChanges(byFrame)),
+      plot(
+        "Signal to noise",
+        "Of single observations.",
+        { title: "Mean I/σ", fromZero: true },
+        series("", "i_over_sigma"),
+      ),
+      plot(
+        "Cell",
+        "A cell usually grows with the dose.",
+        { title: "Change from the start (%)" },
+        ...cellChanges(byFrame),
+      ),
     ].filter(Boolean);
     const notes = [
       byFrame.run_length > 1 && `Each point is the mean of ${byFrame.run_length} frames.`,
@@ -88,7 +111,10 @@
   Report.crystals = function ({ result: { stills }, figures: { crystal_cells: cells = [] } }) {
     const lengths = ["a", "b", "c"].map((name, i) => {
       const axes = { x: { title: `${name} (Å)` }, y: { title: "Crystals" }, layout: { bargap: 0.08 } };
-      return cells.length > 0 && Report.plot(`Axis ${name}`, "", { series: [histogram(cells.map((cell) => cell[i]))], ...axes }, 200);
+      return (
+        cells.length > 0 &&
+        Report.plot(`Axis ${name}`, "", { series: [histogram(cells.map((cell) => cell[i]))], ...axes }, 200)
+      );
     });
     const share = (part, whole) => `${count(part)} (${Friedel.format.percent(part / whole)} %)`;
     const counts = Report.facts([
@@ -103,9 +129,15 @@
       ["Reduced cell", (cluster) => Friedel.format.cell(cluster.cell), true],
       ["Crystals", (cluster) => count(cluster.crystals)],
     ];
-    const clusters = Report.table(columns, stills.cell_clusters, (cluster) => (cluster === stills.cell_clusters[0] ? "chosen" : null));
+    const clusters = Report.table(columns, stills.cell_clusters, (cluster) =>
+      cluster === stills.cell_clusters[0] ? "chosen" : null,
+    );
     const caption = `Only the first is merged. The histograms are of ${count(cells.length)} of its crystals.`;
-    const tables = Report.grid(2, Report.card("From frames to crystals", "", counts), Report.card("Clusters of cells", caption, clusters));
+    const tables = Report.grid(
+      2,
+      Report.card("From frames to crystals", "", counts),
+      Report.card("Clusters of cells", caption, clusters),
+    );
     return Report.section("Crystals", "Hits and crystals", tables, Report.grid(3, lengths));
   };
 })();

@@ -25,7 +25,11 @@
       this.fullReach = reachOf(this.points);
       this.reach = reachOf(this.points.slice(0, lattice.inner_points)) || this.fullReach;
       this.shown = { indexed: true, unindexed: true };
-      this.canvas = el("canvas", { tabindex: 0, role: "img", "aria-label": "Reciprocal lattice; the arrow keys turn it" });
+      this.canvas = el("canvas", {
+        tabindex: 0,
+        role: "img",
+        "aria-label": "Reciprocal lattice; the arrow keys turn it",
+      });
       this.readout = el("output", {});
       this.element = el("div", { class: "lattice-view" }, this.toolbar(), this.canvas, this.readout);
       this.listen();
@@ -41,7 +45,14 @@
         return el("label", {}, box, label);
       };
       const oninput = (event) => this.change(() => (this.reach = this.fullReach * event.target.value));
-      const slider = el("input", { type: "range", min: 0.03, max: 1, step: 0.01, value: this.reach / this.fullReach, oninput });
+      const slider = el("input", {
+        type: "range",
+        min: 0.03,
+        max: 1,
+        step: 0.01,
+        value: this.reach / this.fullReach,
+        oninput,
+      });
       const button = (name, axis) => el("button", { type: "button", onclick: () => this.lookAlong(axis) }, name);
       const hasCell = Boolean(this.lattice.basis);
       return el(
@@ -118,7 +129,11 @@
     }
 
     drawAxes(context, endOf) {
-      Object.assign(context, { strokeStyle: colours.axes, fillStyle: colours.axes, font: "italic 600 14px sans-serif" });
+      Object.assign(context, {
+        strokeStyle: colours.axes,
+        fillStyle: colours.axes,
+        font: "italic 600 14px sans-serif",
+      });
       context.textAlign = "center";
       (this.lattice.basis ?? []).forEach((vector, i) => {
         const [x, y] = endOf(vector);

@@ -17,7 +17,9 @@
   const data = Friedel.pageData();
   const sections = sectionsOf[data.kind].map((make) => make(data)).filter(Boolean);
   const links = sections.map((section) => el("a", { href: `#${section.id}` }, section.dataset.name));
-  document.querySelector("header").after(el("nav", { class: "screen-only" }, el("a", { href: "#summary" }, "Summary"), links));
+  document
+    .querySelector("header")
+    .after(el("nav", { class: "screen-only" }, el("a", { href: "#summary" }, "Summary"), links));
   document.querySelector("main").append(...sections);
 
   for (const draw of Report.pendingPlots) {

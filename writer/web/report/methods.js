@@ -52,7 +52,11 @@
       ];
     }
     const has = (term, fewest) => sweeps.some((sweep) => sweep.parameters[term] >= fewest);
-    const terms = [has("scale", 2) && "a smooth scale", has("decay", 1) && "decay", has("absorption", 1) && "absorption"].filter(Boolean);
+    const terms = [
+      has("scale", 2) && "a smooth scale",
+      has("decay", 1) && "decay",
+      has("absorption", 1) && "absorption",
+    ].filter(Boolean);
     return [
       terms.length > 0
         ? `The data were scaled with terms for ${inWords(terms)} (Evans, 2006; Beilsten-Edmands et al., 2020).`
@@ -69,6 +73,7 @@
       {
         data: `The Laue group was found by scoring the lattice's rotations (Evans, 2011), and the space group, ${group}, from the absences and the intensity statistics.`,
         reference: `The space group, ${group}, and its setting were taken from a reference data set.`,
+        model: `The Laue group was found by scoring the lattice's rotations (Evans, 2011), and the space group, ${group}, by the fit of a model.`,
       }[symmetry.source] ?? `The space group was set to ${group}.`,
       ...scaling(result),
       {
@@ -78,19 +83,29 @@
         detector: `All data, to ${limit}, were kept.`,
       }[result.d_min_source],
       "Amplitudes are posterior means under Wilson's distribution (French and Wilson, 1978).",
-      analysis.twinning && `Twinning was assessed by the L test (Padilla and Yeates, 2003)${hasLaws ? " and the H test (Yeates, 1988)" : ""}.`,
+      analysis.twinning &&
+        `Twinning was assessed by the L test (Padilla and Yeates, 2003)${hasLaws ? " and the H test (Yeates, 1988)" : ""}.`,
     ];
   }
 
   function validation({ models: [best] }) {
-    if (best.r_work === null) return [];
+    if (!best.verdict.startsWith("fits")) return ["No model could be fitted to the data by rigid-body refinement."];
     const free = best.r_free === null ? "" : ` and R-free ${fixed(best.r_free, 3)}`;
-    return [`A model was placed by rigid-body refinement, with bulk solvent and anisotropic scaling, and gave R-work ${fixed(best.r_work, 3)}${free}.`];
+    return [
+      `A model was placed by rigid-body refinement, with bulk solvent and anisotropic scaling, and gave R-work ${fixed(best.r_work, 3)}${free}.`,
+    ];
   }
 
   function powder({ result: { summary }, figures: { settings } }) {
-    const corrections = [settings.solid_angle && "solid angle", settings.polarisation !== null && `polarisation (factor ${settings.polarisation})`].filter(Boolean);
-    const splitting = ["each pixel going to the bin of its centre", "with pixels split by their bounding boxes", "with pixels split by their outlines"];
+    const corrections = [
+      settings.solid_angle && "solid angle",
+      settings.polarisation !== null && `polarisation (factor ${settings.polarisation})`,
+    ].filter(Boolean);
+    const splitting = [
+      "each pixel going to the bin of its centre",
+      "with pixels split by their bounding boxes",
+      "with pixels split by their outlines",
+    ];
     return [
       `The images were integrated azimuthally into ${summary.bins} bins, ${splitting[settings.splitting]}.`,
       corrections.length > 0 && `Intensities were corrected for ${inWords(corrections)}.`,
@@ -105,16 +120,33 @@
     if (kind === "spots") return [opening("The images were assessed"), findingSpots];
     if (kind === "azint") return [opening("The data were reduced"), ...powder(data)];
     if (kind === "validate") return [opening("The data were compared with atomic models"), ...validation(result)];
-    const start = kind === "merge" ? [opening("Integrated intensities were scaled and merged")] : [opening("The images were processed"), ...fromImages(data)];
+    const start =
+      kind === "merge"
+        ? [opening("Integrated intensities were scaled and merged")]
+        : [opening("The images were processed"), ...fromImages(data)];
     return [...start, ...merging(result), ...(result.models?.length > 0 ? validation(result) : [])];
   }
 
   Report.methods = function (data) {
     const paragraph = sentences(data).filter(Boolean).join(" ");
-    const references = Object.keys(papers).filter((citation) => paragraph.includes(citation)).map((citation) => papers[citation]);
+    const references = Object.keys(papers)
+      .filter((citation) => paragraph.includes(citation))
+      .map((citation) => papers[citation]);
     const copy = Report.copyButton("Copy", () => [paragraph, "", ...references, ""].join("\n"));
-    const list = references.length > 0 && el("ul", { class: "references" }, references.map((paper) => el("li", {}, paper)));
-    const card = Report.card("", "", el("div", { class: "toolbar screen-only" }, copy), el("p", { class: "prose" }, paragraph), list);
+    const list =
+      references.length > 0 &&
+      el(
+        "ul",
+        { class: "references" },
+        references.map((paper) => el("li", {}, paper)),
+      );
+    const card = Report.card(
+      "",
+      "",
+      el("div", { class: "toolbar screen-only" }, copy),
+      el("p", { class: "prose" }, paragraph),
+      list,
+    );
     return Report.section("Methods", "Methods", card);
   };
 })();

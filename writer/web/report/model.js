@@ -23,7 +23,11 @@
       ["Shift (Å)", (model) => fixed(model.shift, 2)],
       ["Turn (°)", (model) => fixed(model.rotation, 1)],
     ];
-    return Report.card("", `Best first, after rigid-body refinement. ${Report.omitted(models.length, all)}`, Report.table(columns, models));
+    return Report.card(
+      "",
+      `Best first, after rigid-body refinement. ${Report.omitted(models.length, all)}`,
+      Report.table(columns, models),
+    );
   }
 
   function shellPlots({ shells }) {
@@ -32,8 +36,16 @@
     const rFactors = [series("R-work", "r_work"), series("R-free", "r_free")];
     const agreement = [series("Correlation", "correlation"), series("σA", "sigma_a")];
     return [
-      Report.plot("R factors of the best model", "A random model gives about 0.59.", { x, y: { title: "R factor", fromZero: true }, series: rFactors }),
-      Report.plot("Agreement with the data", "Near 1 where the model explains the data.", { x, y: { title: "Correlation, or σA", fromZero: true }, series: agreement }),
+      Report.plot("R factors of the best model", "A random model gives about 0.59.", {
+        x,
+        y: { title: "R factor", fromZero: true },
+        series: rFactors,
+      }),
+      Report.plot("Agreement with the data", "Near 1 where the model explains the data.", {
+        x,
+        y: { title: "Correlation, or σA", fromZero: true },
+        series: agreement,
+      }),
     ];
   }
 
@@ -56,22 +68,36 @@
       ["x, y, z (Å)", (peak) => peak.position.map((part) => fixed(part, 1)).join(", ")],
     ];
     if (peaks.length === 0) return Report.card(title, "", el("p", { class: "muted" }, "None."));
-    return Report.card(title, `${caption} ${Report.omitted(mostPeaks, peaks.length)}`, Report.table(columns, peaks.slice(0, mostPeaks)));
+    return Report.card(
+      title,
+      `${caption} ${Report.omitted(mostPeaks, peaks.length)}`,
+      Report.table(columns, peaks.slice(0, mostPeaks)),
+    );
   }
 
   function maps(validation, best) {
     if (!validation.maps_file) return null;
     const facts = Report.facts([
       ["Atoms", format.count(best.atoms)],
-      ["Reflections, and free ones", `${format.count(validation.reflections)}, ${format.count(validation.free_reflections)}`],
+      [
+        "Reflections, and free ones",
+        `${format.count(validation.reflections)}, ${format.count(validation.free_reflections)}`,
+      ],
       ["Bulk solvent, k and B", `${fixed(best.k_sol, 2)}, ${fixed(best.b_sol, 0)} Å²`],
       ["B added to the model's", `${fixed(best.b_overall, 1)} Å²`],
       ["Placed model", el("code", {}, validation.model_file)],
       ["Map coefficients", el("code", {}, validation.maps_file)],
     ]);
     return [
-      peakTable("Unexplained blobs", "A bound ligand shows here.", validation.blobs, ["Volume (Å³)", (blob) => fixed(blob.volume, 0)]),
-      peakTable("Difference peaks", "In mFo − DFc. A negative one is an atom without density.", validation.difference_peaks),
+      peakTable("Unexplained blobs", "A bound ligand shows here.", validation.blobs, [
+        "Volume (Å³)",
+        (blob) => fixed(blob.volume, 0),
+      ]),
+      peakTable(
+        "Difference peaks",
+        "In mFo − DFc. A negative one is an atom without density.",
+        validation.difference_peaks,
+      ),
       peakTable("Anomalous peaks", "Sulfur, selenium, metals and halides.", validation.anomalous_peaks),
       Report.card("The best model", "", facts),
     ];

@@ -45,7 +45,8 @@ const Report = { pendingPlots: [] };
 
   /** A table of [label, value] pairs. */
   Report.facts = function (pairs) {
-    const row = ([label, value]) => el("tr", {}, el("td", { class: "text muted" }, Report.typeset(label)), el("td", {}, value));
+    const row = ([label, value]) =>
+      el("tr", {}, el("td", { class: "text muted" }, Report.typeset(label)), el("td", {}, value));
     return el("table", { class: "facts" }, el("tbody", {}, pairs.filter(Boolean).map(row)));
   };
 

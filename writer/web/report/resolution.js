@@ -15,7 +15,10 @@
       { name: `B = ${fixed(b, 1)} Å²`, x, y: b === null ? [] : positive("fitted_intensity"), text, plotly },
     ];
     const axes = { x: Friedel.resolutionAxis(Math.max(...x)), y: { title: "Mean intensity", log: true, dtick: 1 } };
-    return Report.plot("Wilson plot", "The slope gives the overall B factor. Ice rings are left out.", { series, ...axes });
+    return Report.plot("Wilson plot", "The slope gives the overall B factor. Ice rings are left out.", {
+      series,
+      ...axes,
+    });
   }
 
   function plots(result) {

@@ -21,14 +21,18 @@
       ["Correlation", (row) => Report.meter(row.pairs > 0 ? row.correlation : null)],
       ["Probability", (row) => fixed(row.probability, 2)],
     ];
-    const caption = "Those in bold are symmetries of the chosen group. h,k,l compares repeats, and shows the best that can be expected.";
-    return operators.length > 0 && Report.card("Rotations that the lattice allows", caption, Report.table(columns, operators, chosenIfAccepted));
+    const caption =
+      "Those in bold are symmetries of the chosen group. h,k,l compares repeats, and shows the best that can be expected.";
+    return (
+      operators.length > 0 &&
+      Report.card("Rotations that the lattice allows", caption, Report.table(columns, operators, chosenIfAccepted))
+    );
   }
 
   function laueGroups({ laue_candidates: candidates, laue_group: chosen }) {
     const columns = [
-      ["Laue group", (row) => row.laue_group],
-      ["Cell", (row) => row.cell.map((value) => value.toFixed(1)).join("  "), true],
+      ["Laue group", (row) => row.laue_group, true],
+      ["Cell", (row) => row.cell.map((value) => value.toFixed(1)).join(", ")],
       ["Probability", (row) => fixed(row.probability, 3)],
     ];
     const first = candidates.find((row) => row.laue_group === chosen);
@@ -37,30 +41,49 @@
   }
 
   function absences({ conditions }) {
-    const mean = (value, reflections) => (reflections > 0 ? `${fixed(value, 1)} (${count(reflections)})` : "not measured");
+    const mean = (value, reflections) =>
+      reflections > 0 ? `${fixed(value, 1)} (${count(reflections)})` : "not measured";
     const columns = [
       ["Condition", (row) => el("code", {}, row.condition), true],
       ["I/σ, forbidden", (row) => mean(row.forbidden_i_over_sigma, row.forbidden)],
       ["I/σ, allowed", (row) => mean(row.allowed_i_over_sigma, row.allowed)],
     ];
-    const caption = "Means, with the number of reflections. A true condition's forbidden reflections are near 0. The chosen group has those in bold.";
-    return conditions.length > 0 && Report.card("Systematic absences", caption, Report.table(columns, conditions, chosenIfAccepted));
+    const caption =
+      "Means, with the number of reflections. A true condition's forbidden reflections are near 0. The chosen group has those in bold.";
+    return (
+      conditions.length > 0 &&
+      Report.card("Systematic absences", caption, Report.table(columns, conditions, chosenIfAccepted))
+    );
   }
 
   function spaceGroups({ space_group, symmetry }) {
-    const origin = { data: "Chosen from the data", option: "Given", reference: "The reference's" }[symmetry.source] ?? "Chosen";
+    const origin =
+      { data: "Chosen from the data", option: "Given", reference: "The reference's", model: "The model's" }[
+        symmetry.source
+      ] ?? "Chosen";
     const chosen = { space_group, reason: origin };
     const columns = [
       ["Space group", (row) => group(row.space_group), true],
       ["Why", (row) => reasons[row.reason] ?? row.reason, true],
     ];
     const facts = Report.facts([
-      symmetry.source === "data" && ["Probability, with groups that no data tell from it", fixed(symmetry.space_group_probability, 3)],
-      symmetry.mean_e2_deviation !== null && ["⟨|E² − 1|⟩: 0.736 acentric, 0.968 centric", fixed(symmetry.mean_e2_deviation, 3)],
-      symmetry.reference_correlation !== null && ["Correlation with the reference", fixed(symmetry.reference_correlation, 3)],
+      symmetry.source === "data" && [
+        "Probability, with groups that no data tell from it",
+        fixed(symmetry.space_group_probability, 3),
+      ],
+      symmetry.mean_e2_deviation !== null && [
+        "⟨|E² − 1|⟩: 0.736 acentric, 0.968 centric",
+        fixed(symmetry.mean_e2_deviation, 3),
+      ],
+      symmetry.reference_correlation !== null && [
+        "Correlation with the reference",
+        fixed(symmetry.reference_correlation, 3),
+      ],
       ["Lattice, and change of basis", `${symmetry.lattice}; ${symmetry.change_of_basis}`],
     ]);
-    const table = Report.table(columns, [chosen, ...symmetry.alternatives], (row) => (row === chosen ? "chosen" : null));
+    const table = Report.table(columns, [chosen, ...symmetry.alternatives], (row) =>
+      row === chosen ? "chosen" : null,
+    );
     return Report.card("The choice, and what is not ruled out", "", table, facts);
   }
 
@@ -73,10 +96,20 @@
   function twinTests(twinning) {
     if (!twinning) return Report.card("Twinning", "", el("p", {}, "The data are too few or too weak for the tests."));
     const tests = twinning.centric
-      ? [["⟨|L|⟩", twinning.mean_l, 0.637, 0.5], ["⟨I²⟩/⟨I⟩²", twinning.second_moment, 3, 2]]
-      : [["⟨|L|⟩", twinning.mean_l, 0.5, 0.375], ["⟨L²⟩", twinning.mean_l_squared, 0.333, 0.2], ["⟨I²⟩/⟨I⟩²", twinning.second_moment, 2, 1.5]];
+      ? [
+          ["⟨|L|⟩", twinning.mean_l, 0.637, 0.5],
+          ["⟨I²⟩/⟨I⟩²", twinning.second_moment, 3, 2],
+        ]
+      : [
+          ["⟨|L|⟩", twinning.mean_l, 0.5, 0.375],
+          ["⟨L²⟩", twinning.mean_l_squared, 0.333, 0.2],
+          ["⟨I²⟩/⟨I⟩²", twinning.second_moment, 2, 1.5],
+        ];
     const number = (title, i) => [title, (test) => fixed(test[i], 3)];
-    const table = Report.table([["Test", (test) => test[0], true], number("Measured", 1), number("Untwinned", 2), number("Perfect twin", 3)], tests);
+    const table = Report.table(
+      [["Test", (test) => test[0], true], number("Measured", 1), number("Untwinned", 2), number("Perfect twin", 3)],
+      tests,
+    );
     const lawColumns = [
       ["Possible twin law", (law) => el("code", {}, law.operation), true],
       ["Kind", (law) => (law.merohedral ? "merohedral" : `pseudo, ${fixed(law.obliquity, 1)}° off`), true],
@@ -86,7 +119,13 @@
       ? el("p", { class: "warning" }, `Twinning is suspected, with a fraction of about ${fixed(twinning.fraction, 2)}.`)
       : el("p", { class: "good" }, "Twinning is not suspected.");
     const caption = twinning.laws.length === 0 ? "The lattice allows no twin law in this space group." : "";
-    return Report.card("Twinning", caption, finding, table, twinning.laws.length > 0 && Report.table(lawColumns, twinning.laws));
+    return Report.card(
+      "Twinning",
+      caption,
+      finding,
+      table,
+      twinning.laws.length > 0 && Report.table(lawColumns, twinning.laws),
+    );
   }
 
   function otherTests({ anisotropy, pseudo_translation: peak, anomalous, ice_rings: rings, free_fraction: free }) {
@@ -98,13 +137,25 @@
       peak && ["Pseudo-translation", peak.significant ? list(peak.vector, 2) : "none"],
       anomalous && ["Anomalous signal", anomalous.d_min ? `to ${fixed(anomalous.d_min, 2)} Å` : "none"],
       anomalous && ["Slope of its probability plot", fixed(anomalous.slope, 2)],
-      ["Ice in the intensities", rings.length > 0 ? `${list(rings.map((ring) => ring.d), 2)} Å` : "none"],
+      [
+        "Ice in the intensities",
+        rings.length > 0
+          ? `${list(
+              rings.map((ring) => ring.d),
+              2,
+            )} Å`
+          : "none",
+      ],
       ["Free set", `${format.percent(free)} %`],
     ]);
     return Report.card("Other tests", "", facts);
   }
 
   Report.twinning = function ({ result: { analysis } }) {
-    return Report.section("Twinning", "Twinning and other tests", Report.grid(2, twinTests(analysis.twinning), otherTests(analysis)));
+    return Report.section(
+      "Twinning",
+      "Twinning and other tests",
+      Report.grid(2, twinTests(analysis.twinning), otherTests(analysis)),
+    );
   };
 })();

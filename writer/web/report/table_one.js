@@ -25,7 +25,10 @@
     const rows = [
       ["Wavelength (Å)", fixed(result.wavelength, 4)],
       isWhole && ["Total rotation (°)", String(Number(rotation.toFixed(2)))],
-      result.stills && ["Frames, hits, indexed", ["frames", "hits", "indexed"].map((key) => result.stills[key]).join(", ")],
+      result.stills && [
+        "Frames, hits, indexed",
+        ["frames", "hits", "indexed"].map((key) => result.stills[key]).join(", "),
+      ],
       result.stills && ["Crystals merged", String(result.stills.merged)],
       ["Space group", Report.markScrews(result.space_group)],
       ["a, b, c (Å)", cell.slice(0, 3).join(", ")],
