@@ -187,7 +187,7 @@ void Finisher::conclude(const SeriesRef& series, const Outcome& outcome) {
   }
   status->result = outcome.result;
   for (const Warning& warning : outcome.warnings) {
-    if (std::ranges::count(status->warnings, warning.code, &Warning::code) == 0) status->warnings.push_back(warning);
+    if (std::ranges::count(status->warnings, warning) == 0) status->warnings.push_back(warning);
   }
   try {
     if (series->setup) {

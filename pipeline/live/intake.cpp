@@ -29,6 +29,14 @@ BeamlineConfig config_for(BeamlineConfig config, const Settings& settings) {
   return config;
 }
 
+/// Some senders count from 1, or announce too few. Numbers far beyond are nonsense, and would make thousands of files.
+const StreamPixels& pixels_with_leeway(const SeriesSetup& setup, const StreamImage& image, int frames_so_far) {
+  const int announced = setup.experiment.scan.frame_count;
+  if (image.frame < announced || image.frame > 2 * std::max(announced, frames_so_far)) return pixels_of(setup, image);
+  const StreamImage as_first{image.series, 0, image.channels};
+  return image.channels[&pixels_of(setup, as_first) - as_first.channels.data()];
+}
+
 void describe(const Series& series, SeriesStatus& status) {
   const Experiment& experiment = series.setup->experiment;
   status.kind = name_of(series.setup->kind);
@@ -73,7 +81,7 @@ void Intake::on_image(const StreamImage& image, MessageMemory memory) {
   const StreamPixels* pixels = nullptr;
   try {
     if (!sending->series->setup) set_up(*sending, image);
-    pixels = &pixels_of(*sending->series->setup, image);
+    pixels = &pixels_with_leeway(*sending->series->setup, image, sending->received_before + sending->received);
   } catch (const Error& error) {
     parts_.ledger.count(&Counters::frames_refused);
     return parts_.ledger.warn(number, {"frames_refused", fmt::format("a frame was left out: {}", error.what())});
@@ -155,7 +163,7 @@ void Intake::set_up(Sending& sending, const StreamImage& first) {
   const TraceRange range("set up a series");
   Series& series = *sending.series;
   SeriesSetup setup = set_up_series(sending.start, first, config_for(options_.config, series.settings));
-  pixels_of(setup, first);
+  pixels_with_leeway(setup, first, sending.received_before);
   series.setup = std::move(setup);
   if (series.setup->kind == SeriesKind::grid) series.grid = series.settings.grid;
   parts_.ledger.change(series.number, [&](SeriesStatus& status) { describe(series, status); }, "series");
@@ -222,6 +230,10 @@ void Intake::end(Sending& sending) {
   ledger.change(series->number, [&](SeriesStatus& status) { status.missing = missing; });
   if (missing > 0)
     ledger.warn(series->number, {"missing_frames", fmt::format("{} of {} frames never came", missing, expected)});
+  if (const int announced = sending.start.frame_count; announced > 0 && expected > announced) {
+    ledger.warn(series->number,
+                {"extra_frames", fmt::format("{} frames were announced, and they go up to {}", announced, expected)});
+  }
   if (!sending.has_end) ledger.warn(series->number, {"missing_end", "its end never came"});
   ledger.change_status([&](Status& status) {
     if (status.current_series == series->number) status.current_series.reset();

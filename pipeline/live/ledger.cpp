@@ -137,7 +137,7 @@ void Ledger::warn(int number, const Warning& warning) {
     const auto found = entries_.find(number);
     if (found == entries_.end()) return;
     Warnings& warnings = found->second.status.warnings;
-    if (std::ranges::count(warnings, warning.code, &Warning::code) > 0) return;
+    if (warning.code != "header_value" && std::ranges::count(warnings, warning.code, &Warning::code) > 0) return;
     warnings.push_back(warning);
     found->second.unpublished = true;
     events.publish({"notice", notice_json(number, warning)});

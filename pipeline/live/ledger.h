@@ -41,7 +41,7 @@ class Ledger {
   void count_frame(int number, int SeriesStatus::* own, std::int64_t Counters::* total);
   /// Does nothing to a series that was cancelled.
   void set_state(int number, SeriesState state, const std::string& message = "");
-  /// Only the first with each code.
+  /// Only the first with each code, as frames may repeat one thousands of times; but all that are about the header.
   void warn(int number, const Warning& warning);
   /// `preview` is of the last of them.
   void add_results(int number, std::span<const FrameResult> results, std::span<const double> latencies,

@@ -17,7 +17,7 @@ using live::GpuState;
 using live::SeriesState;
 
 constexpr int frame_count = 36;
-constexpr std::size_t few_frames = 200'000;
+constexpr std::size_t few_frames = 100'000;
 
 /// Does what a test says at each operation, until the service has left the GPU: the CPU passes the same marks.
 class ScriptedGpu final : public GpuStandIn {

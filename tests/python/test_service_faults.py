@@ -89,6 +89,25 @@ def test_frames_with_no_start_or_no_geometry_are_kept(service, sweep):
     assert service.result(3)["state"] == "no_result"
 
 
+def test_frames_beyond_those_announced_are_kept(service, sweep):
+    detector = service.detector(sweep)
+    detector.start(1, 2)
+    detector.images(1, range(9))
+    detector.end(1)
+    series = service.result(1)
+    assert "extra_frames" in codes(series) and series["frames"]["analysed"] == 9
+    check_frames_are_kept(series, sweep, 9)
+
+
+def test_the_messages_of_a_real_detector_are_kept_and_analysed(service, sweep, shared):
+    detector = service.detector(sweep)
+    for name in ("start", "image", "end"):
+        detector.socket.send((shared / "real" / "stream" / f"{name}.cbor").read_bytes())
+    series = service.result(1)
+    assert series["state"] == "done" and series["frames"]["written"] == series["frames"]["analysed"] == 1
+    assert service.heard("frame")[0]["background"] is not None
+
+
 def test_a_restarted_sender_or_service_overwrites_nothing(program, tmp_path, sweep):
     with Service(program, tmp_path, "--no-process") as service:
         detector = service.detector(sweep)
