@@ -10,4 +10,12 @@ namespace friedel {
 /// Throws FileError.
 MergedData read_merged_data(const std::string& path);
 
+struct MeasuredData {
+  MergedData data;
+  std::string columns;  ///< The labels that the amplitudes come from
+};
+
+/// The same for an MTZ or mmCIF file, with amplitudes: the file's own, or else estimates from its intensities.
+MeasuredData read_measured_data(const std::string& path);
+
 }  // namespace friedel

@@ -11,6 +11,7 @@
 #include "common/parallel.h"
 #include "pipeline/command_line.h"
 #include "pipeline/failed_run.h"
+#include "pipeline/model_files.h"
 #include "writer/dials/dials_files.h"
 #include "writer/reflection_files.h"
 #include "writer/reflections_hdf5.h"
@@ -70,9 +71,14 @@ void check_outputs(const OutputOptions& options, const std::vector<std::string>&
   if (options.prefix.empty()) throw UsageError("-o: the prefix is empty");
   const OutputPaths paths(options.prefix);
   std::vector<std::string> outputs = paths.all(options, 1);
+  if (options.model) std::ranges::copy(possible_model_files(paths.prefix), std::back_inserter(outputs));
   for (const std::string& output : outputs) check_writable(output);
   constexpr std::size_t most_sweeps = 1000;
   if (options.xds) std::ranges::copy(paths.all(options, most_sweeps), std::back_inserter(outputs));
+  check_inputs_survive(outputs, inputs);
+}
+
+void check_inputs_survive(const std::vector<std::string>& outputs, const std::vector<std::string>& inputs) {
   for (const std::string& output : outputs) {
     std::error_code ignored;
     if (!fs::exists(output, ignored)) continue;
@@ -103,6 +109,9 @@ WrittenResults write_results(const OutputOptions& options, const Reduction& redu
       [&] { md5.unmerged_mtz = stage_with_md5(files, paths.unmerged_mtz, unmerged_mtz(unmerged)); },
       [&] { md5.hkl = stage_with_md5(files, paths.hkl, shelx_hkl(unmerged)); },
       [&] { md5.mtz = stage_with_md5(files, paths.mtz, merged_mtz(reduction.merged)); }};
+  ValidationFiles model_files;
+  if (reduction.validation)
+    tasks.emplace_back([&] { model_files = stage_model_files(files, paths.prefix, *reduction.validation); });
   if (options.stream) tasks.emplace_back([&] { files.add_text(paths.stream, stream); });
   if (options.h5) tasks.emplace_back([&] { files.add(paths.h5, reflections_hdf5(reduction, paths.h5)); });
   if (options.dials) {
@@ -120,13 +129,15 @@ WrittenResults write_results(const OutputOptions& options, const Reduction& redu
   tasks.emplace_back([&] { clock.run("report", [&] { page.figures_json = reduction_figures(reduction, report); }); });
   clock.run("write", [&] { parallel_invoke(tasks); });
 
-  page.result_json = result_json(reduction, with_all_warnings(report, reduction), md5, clock.timings());
+  page.result_json = result_json(reduction, with_all_warnings(report, reduction), md5, clock.timings(), model_files);
   files.add(paths.json, {.head = page.result_json});
   clock.run("report", [&] { files.add(paths.html, {.head = report_html(page)}); });
   const TraceRange range("publish");
   files.publish();
   forget_failure(paths.prefix);
-  return {paths.all(options, unmerged.sweeps.size()), md5, std::move(page.result_json)};
+  std::vector<std::string> written = paths.all(options, unmerged.sweeps.size());
+  if (reduction.validation) written.insert(written.end(), {model_files.maps, model_files.model});
+  return {written, md5, std::move(page.result_json)};
 }
 
 void write_failure(const OutputOptions& options, const NoResultError& error, const Evidence& evidence,

@@ -26,6 +26,9 @@ struct OutputOptions {
 /// the `inputs`.
 void check_outputs(const OutputOptions& options, const std::vector<std::string>& inputs);
 
+/// Throws FileError if one of the `outputs` would replace one of the `inputs`.
+void check_inputs_survive(const std::vector<std::string>& outputs, const std::vector<std::string>& inputs);
+
 /// Throws UsageError for an output that this kind of data cannot have.
 void check_output_kinds(const OutputOptions& options, bool stills);
 

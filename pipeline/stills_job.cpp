@@ -261,7 +261,10 @@ StillsJobResult process_stills(const DataSet& data_set, const StillsJobOptions& 
   StillsSummary& summary = *result.report.stills;
   log::info(fmt::format("Indexed {} of {} hits, and integrated {} partials of {} crystals", summary.indexed,
                         summary.hits, result.data.partials.size(), summary.crystals));
-  result.reduced = reduce_stills(result.data, options.common.reduction, clock);
+  const ReductionOptions& reduction = options.common.reduction;
+  const Backend backend =
+      reduction.models.empty() ? Backend::cpu() : resources.backend("validation", result.report.warnings);
+  result.reduced = reduce_stills(result.data, reduction, clock, {}, backend);
   summary.merged = std::ranges::count(result.reduced.shots, true, &ShotResult::merged);
   summary.indexing_choices = result.reduced.indexing_choices;
   return result;

@@ -7,10 +7,12 @@
 #include "common/errors.h"
 #include "common/parallel.h"
 #include "scaling/frame_statistics.h"
+#include "scaling/model_stage.h"
 #include "scaling/resolution_choice.h"
 #include "scaling/scaler.h"
 #include "scaling/screening.h"
 #include "scaling/shell_table.h"
+#include "scaling/symmetry/adoption.h"
 
 namespace friedel {
 namespace {
@@ -117,10 +119,8 @@ Reduction reduce(const Backend& backend, UnmergedData data, const ReductionOptio
   refine_cell(options, result);
 
   ResolutionRange range;
-  clock.run("merging", [&] {
-    if (scaled_axes != result.symmetry.change_of_basis || !same_point_group(scaled_in, unmerged.space_group)) {
-      remerge(backend, unmerged, scaled_range, scaling, result.warnings);
-    }
+  const auto merge = [&](bool regroup) {
+    if (regroup) remerge(backend, unmerged, scaled_range, scaling, result.warnings);
     auto entries = list_merged(unmerged, scaling.grouped, scaling.scaled.sums, requested_range(options));
     if (entries.empty()) {
       throw NoResultError(options.d_min || options.d_max
@@ -137,7 +137,16 @@ Reduction reduce(const Backend& backend, UnmergedData data, const ReductionOptio
     result.sweeps = std::move(frames.sweeps);
     result.rejections = frames.rejections;
     result.error_model = scaling.scaled.weighting.error_model();
+  };
+  clock.run("merging", [&] {
+    merge(scaled_axes != result.symmetry.change_of_basis || !same_point_group(scaled_in, unmerged.space_group));
   });
+  ModelStage models(backend, options, clock);
+  if (const std::optional<Setting> setting = models.choose_setting(result.merged)) {
+    adopt_model_setting(unmerged, setting->change_of_basis, setting->space_group, result.symmetry);
+    refine_cell(options, result);
+    clock.run("merging", [&] { merge(setting->change_of_basis != Mat3::identity()); });
+  }
   clock.run("analysis", [&] {
     parallel_invoke({[&] { result.analysis = analyse_merged_data(result.merged, reference); },
                      [&] { remove_outside(range, unmerged); }, [&] { scaling = {}; }});
@@ -147,6 +156,7 @@ Reduction reduce(const Backend& backend, UnmergedData data, const ReductionOptio
   for (const Warnings* warnings : {&result.symmetry.warnings, &result.analysis.warnings}) {
     result.warnings.insert(result.warnings.end(), warnings->begin(), warnings->end());
   }
+  models.finish(result);
   return result;
 }
 

@@ -39,6 +39,8 @@ friedel_tests(integration friedel_integration friedel_test_frames)
 friedel_tests(scaling friedel_scaling)
 # The linker keeps the first copy of an inline function, and the benchmark must time the library's optimised one.
 target_link_options(test_scaling PRIVATE "LINKER:--whole-archive,$<TARGET_FILE:friedel_scaling>,--no-whole-archive")
+friedel_tests(validation friedel_writer)
+add_dependencies(test_validation friedel)
 friedel_tests(writer friedel_writer friedel_reader)
 friedel_tests(pipeline friedel_test_frames friedel_regression)
 friedel_tests(conformance friedel_test_frames friedel_pipeline friedel_simulator)

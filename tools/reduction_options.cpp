@@ -7,6 +7,7 @@
 
 #include "common/errors.h"
 #include "pipeline/merged_file.h"
+#include "pipeline/model_files.h"
 #include "tools/arguments.h"
 
 namespace friedel {
@@ -59,6 +60,9 @@ void add_reduction_choices(Command& command, ReductionArguments& arguments) {
                  [&](const std::string& text) { options.d_max = parse_positive(text); });
   command.option("--reference", "MTZ", "Merged data whose space group, indexing and free set to take",
                  arguments.reference_file);
+  command.repeated_option("--model", "FILE",
+                          "A PDB or mmCIF model to check the data against, and to take the setting of; may be repeated",
+                          arguments.model_files);
 }
 
 void prepare_reduction(ReductionArguments& arguments, std::vector<std::string> inputs) {
@@ -70,6 +74,9 @@ void prepare_reduction(ReductionArguments& arguments, std::vector<std::string> i
     options.reference = read_merged_data(arguments.reference_file);
     inputs.push_back(arguments.reference_file);
   }
+  options.models = read_models(arguments.model_files);
+  arguments.output.model = !options.models.empty();
+  inputs.insert(inputs.end(), arguments.model_files.begin(), arguments.model_files.end());
   check_outputs(arguments.output, inputs);
 }
 

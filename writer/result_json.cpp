@@ -158,6 +158,33 @@ void describe(Object& add, const AnalysisReport& x) {
   add("free_fraction", x.free_fraction)("free_flags_from_reference", x.free_flags_from_reference);
   add("wilson_plot", x.wilson.points);
 }
+
+void describe(Object& add, const Setting& x) { add("space_group", x.space_group)("change_of_basis", x.change_of_basis); }
+void describe(Object& add, const CandidateReport& x) {
+  describe(add, x.setting);
+  add("r_work", x.r_work)("correlation", x.correlation)("chosen", x.chosen);
+}
+void describe(Object& add, const ModelShell& x) {
+  add("d_max", x.d_max)("d_min", x.d_min)("work", x.work)("free", x.free)("r_work", x.r_work)("r_free", x.r_free);
+  add("correlation", x.correlation)("sigma_a", x.sigma_a);
+}
+void describe(Object& add, const ModelReport& x) {
+  add("file", x.file)("verdict", verdict_name(x.verdict))("message", x.message)("atoms", x.atoms);
+  add("r_work", x.r_work)("r_free", x.r_free)("correlation", x.correlation);
+  describe(add, x.setting);
+  add("shift", x.shift)("rotation", x.rotation)("rmsd", x.rmsd);
+  add("k_sol", x.k_sol)("b_sol", x.b_sol)("b_overall", x.b_overall)("shells", x.shells)("candidates", x.candidates);
+}
+void describe(Object& add, const MapPeak& x) { add("height", x.height)("position", x.position)("atom", x.atom)("distance", x.distance); }
+void describe(Object& add, const Blob& x) { describe(add("volume", x.volume)("score", x.score), static_cast<const MapPeak&>(x)); }
+void describe(Object& add, const Validation& x, const ValidationFiles& files) {
+  Object best;
+  best("data", files.data)("columns", files.columns)("reflections", x.reflections);
+  best("free_reflections", x.free_reflections)("free_flag", x.free_flag)("setting_changed", x.setting_changed);
+  best("model_file", files.model)("maps_file", files.maps);
+  best("difference_peaks", x.difference_peaks)("anomalous_peaks", x.anomalous_peaks)("blobs", x.blobs);
+  add("models", x.models)("validation", best);
+}
 // clang-format on
 
 /// Indented, but with each array of plain values on one line.
@@ -176,12 +203,19 @@ void print(std::string& text, const Json& value, const std::string& indent) {
   text += "\n" + indent + (value.is_array() ? "]" : "}");
 }
 
+/// The timings come last.
+std::string text_with_timings(Object& add, const Timings& timings) {
+  Object seconds;
+  for (const auto& [stage, time] : timings) seconds(stage, std::rint(time * 1e4) / 1e4);
+  std::string text;
+  print(text, add("timings", seconds).json, "");
+  return text + "\n";
+}
+
 }  // namespace
 
 std::string result_json(const Reduction& reduction, const RunReport& report, const ReflectionMd5s& md5,
-                        const Timings& timings) {
-  Object seconds;
-  for (const auto& [stage, time] : timings) seconds(stage, std::rint(time * 1e4) / 1e4);
+                        const Timings& timings, const ValidationFiles& model_files) {
   std::vector<Object> digests;
   for (const auto& [stage, digest] : report.digests) digests.push_back(Object()("stage", stage)("digest", digest));
 
@@ -196,11 +230,19 @@ std::string result_json(const Reduction& reduction, const RunReport& report, con
   add("symmetry", reduction.symmetry)("analysis", reduction.analysis);
   add("scaling",
       Object()("error_model", reduction.error_model)("rejections", reduction.rejections)("sweeps", reduction.sweeps));
+  if (reduction.validation) describe(add, *reduction.validation, model_files);
   add("md5", Object()("hkl", md5.hkl)("mtz", md5.mtz)("unmerged_mtz", md5.unmerged_mtz));
-  add("digests", digests)("timings", seconds);
-  std::string text;
-  print(text, add.json, "");
-  return text + "\n";
+  return text_with_timings(add("digests", digests), timings);
+}
+
+std::string validation_json(const Validation& validation, const ValidationFiles& files, const std::string& device,
+                            const Timings& timings) {
+  Object add;
+  add("format_version", result_format_version)("version", version())("device", device)("kind", "validate");
+  add("space_group", validation.data.space_group)("cell", validation.data.cell);
+  add("wavelength", validation.data.wavelength)("d_min", validation.d_min)("warnings", validation.warnings);
+  describe(add, validation, files);
+  return text_with_timings(add, timings);
 }
 
 }  // namespace friedel

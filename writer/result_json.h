@@ -4,6 +4,7 @@
 
 #include "scaling/reduce.h"
 #include "writer/run_report.h"
+#include "writer/validation_files.h"
 
 namespace friedel {
 
@@ -12,6 +13,10 @@ inline constexpr int result_format_version = 1;
 
 /// The text of PREFIX.json, whose keys docs/outputs.md lists. What is unknown or undefined is null.
 std::string result_json(const Reduction& reduction, const RunReport& report, const ReflectionMd5s& md5,
-                        const Timings& timings);
+                        const Timings& timings, const ValidationFiles& model_files = {});
+
+/// The same for `friedel validate`.
+std::string validation_json(const Validation& validation, const ValidationFiles& files, const std::string& device,
+                            const Timings& timings);
 
 }  // namespace friedel

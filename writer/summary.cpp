@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "writer/validation_files.h"
+
 namespace friedel {
 namespace {
 
@@ -56,6 +58,7 @@ std::string space_group_lines(const Reduction& reduction) {
   const SymmetryReport& symmetry = reduction.symmetry;
   const std::string origin = symmetry.source == "option"      ? "as given"
                              : symmetry.source == "reference" ? "from the reference"
+                             : symmetry.source == "model"     ? "from the model"
                                                               : fmt::format("Laue group {}", symmetry.laue_group);
   std::string text = finding("Space group", fmt::format("{} ({})", reduction.merged.space_group, origin));
   std::vector<std::string> others;
@@ -131,10 +134,14 @@ std::string summary_text(const Reduction& reduction, const RunReport& report) {
   text += "\n" + shell_table(reduction.statistics, report.stills.has_value()) + "\n";
   text += space_group_lines(reduction) + cell_line(reduction) + resolution_line(reduction);
   text += scaling_lines(reduction) + analysis_lines(reduction.analysis);
-  if (!report.warnings.empty()) text += "\n";
-  for (const Warning& warning : report.warnings) {
+  if (reduction.validation) text += "\n" + validation_text(*reduction.validation);
+  return text + warning_lines(report.warnings);
+}
+
+std::string warning_lines(const Warnings& warnings) {
+  std::string text = warnings.empty() ? "" : "\n";
+  for (const Warning& warning : warnings)
     text += fmt::format("Warning ({}): {}\n", warning.code, printable(warning.message));
-  }
   return text;
 }
 

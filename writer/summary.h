@@ -13,4 +13,7 @@ std::string printable(std::string text);
 /// The result for a terminal: the sweeps, the table of shells, what was found, and the warnings of `report`.
 std::string summary_text(const Reduction& reduction, const RunReport& report);
 
+/// After a blank line; empty if there are none.
+std::string warning_lines(const Warnings& warnings);
+
 }  // namespace friedel

@@ -7,7 +7,8 @@
 #include <cmath>
 
 #include "common/errors.h"
-#include "reader/io/input_file.h"
+#include "reader/io/text.h"
+#include "reader/io/whole_file.h"
 
 namespace friedel::reflections {
 namespace {
@@ -17,25 +18,21 @@ constexpr int largest_index = 999;
 
 }  // namespace
 
-std::string read_content(const std::string& path) try {
-  InputFile file(path);
-  std::string content;
-  if (!file.extend(content, 256)) throw FileError(path, "is empty");
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  const std::size_t skipped = content.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
-  const std::size_t first = content.find_first_not_of(" \t\r\n", skipped);
-  if (!is_mtz(content) && (first == std::string::npos || content[first] != '!')) {
-    throw FileError(path, "is not an MTZ, XDS_ASCII.HKL or INTEGRATE.HKL file. Images go to `friedel process`.");
-  }
-  const std::size_t known_size = file.size().value_or(0);
-  while (std::max(known_size, content.size()) <= largest_file) {
-    const std::size_t wanted = std::max(known_size + 1, std::min(4 * content.size(), largest_file + 1));
-    file.extend(content, wanted);
-    if (content.size() < wanted) return std::move(content.erase(0, skipped));
-  }
-  throw FileError(path, fmt::format("is larger than the limit of {} GiB for a reflection file", largest_file >> 30));
-} catch (const CorruptDataError& error) {
-  throw FileError(path, error.what());
+std::string read_content(const std::string& path) {
+  return read_whole_file(path, largest_file, "a reflection file", [&](std::string_view start) {
+    const std::size_t first = start.find_first_not_of(" \t\r\n");
+    if (!is_mtz(start) && (first == std::string::npos || start[first] != '!'))
+      throw FileError(path, "is not an MTZ, XDS_ASCII.HKL or INTEGRATE.HKL file. Images go to `friedel process`.");
+  });
+}
+
+std::string read_merged_content(const std::string& path) {
+  return read_whole_file(path, largest_file, "a reflection file", [&](std::string_view start) {
+    const std::string first = text::lower(text::trim(start));
+    if (first.starts_with('!')) throw FileError(path, "is a file of XDS. `friedel merge` makes an MTZ file of it.");
+    if (!is_mtz(start) && !first.starts_with('#') && !first.starts_with("data_"))
+      throw FileError(path, "is not an MTZ or structure-factor mmCIF file. Give the data first, and then the models.");
+  });
 }
 
 int checked_index(double value) {

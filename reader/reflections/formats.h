@@ -6,11 +6,13 @@
 #include "common/model/unmerged_data.h"
 #include "common/warning.h"
 
-/// What the readers of reflection files share. All but read_content throw CorruptDataError.
+/// What the readers of reflection files share. Those that take no path throw CorruptDataError.
 namespace friedel::reflections {
 
 /// The whole file, decompressed. Throws FileError at once if it does not start as an MTZ or XDS file does.
 std::string read_content(const std::string& path);
+/// The same for an MTZ or mmCIF file.
+std::string read_merged_content(const std::string& path);
 
 inline bool is_mtz(std::string_view content) { return content.starts_with("MTZ "); }
 

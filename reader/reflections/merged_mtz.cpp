@@ -5,6 +5,7 @@
 #include "common/errors.h"
 #include "reader/io/text.h"
 #include "reader/reflections/formats.h"
+#include "reader/reflections/merged_cif.h"
 #include "reader/reflections/mtz_content.h"
 
 namespace friedel {
@@ -13,25 +14,54 @@ namespace {
 using Column = const gemmi::Mtz::Column*;
 using Intensity = MergedMtz::Intensity;
 
+bool has_values(Column column) {
+  return std::any_of(column->begin(), column->end(), [](float value) { return std::isfinite(value); });
+}
+
+struct Values {
+  Intensity mean, plus, minus;
+};
+
 /// The columns of one kind of value: intensities, or amplitudes.
 class ValueColumns {
  public:
-  ValueColumns(const gemmi::Mtz& mtz, char mean_type, char mate_type) : squared_(mean_type == 'F') {
-    // A column with a sigma is measured; one without may be calculated from a model.
-    std::vector<Column> means = mtz.columns_with_type(mean_type);
-    std::ranges::stable_partition(means, [](Column column) { return sigma_of(column) != nullptr; });
-    if (!means.empty()) mean_ = means[0];
-    if (const std::vector<Column> mates = mtz.columns_with_type(mate_type); mates.size() >= 2) {
+  ValueColumns(const gemmi::Mtz& mtz, char mean_type, char mate_type) {
+    std::vector<Column> means = mtz.columns_with_type(mean_type), mates = mtz.columns_with_type(mate_type);
+    std::erase_if(means, [](Column column) { return !has_values(column); });
+    if (mates.size() >= 2 && (has_values(mates[0]) || has_values(mates[1]))) {
       const bool minus_first = mates[0]->label.find("(-)") != std::string::npos;
       plus_ = mates[minus_first ? 1 : 0];
       minus_ = mates[minus_first ? 0 : 1];
     }
+    // A column with a sigma is measured; one without may be calculated from a model.
+    std::ranges::stable_partition(means, [](Column column) { return sigma_of(column) != nullptr; });
+    const bool mates_are_measured = plus_ != nullptr && sigma_of(plus_) != nullptr;
+    if (!means.empty() && (sigma_of(means[0]) != nullptr || !mates_are_measured)) mean_ = means[0];
+    const std::vector<Column> differences = mtz.columns_with_type('D');
+    if (mean_type == 'F' && mean_ != nullptr && plus_ == nullptr && !differences.empty()) difference_ = differences[0];
   }
 
   bool exist() const { return mean_ != nullptr || plus_ != nullptr; }
+  bool have_sigmas() const { return exist() && sigma_of(mean_ != nullptr ? mean_ : plus_) != nullptr; }
 
-  MergedMtz::Row read(std::size_t row) const {
-    MergedMtz::Row values{.mean = read(mean_, row), .plus = read(plus_, row), .minus = read(minus_, row)};
+  std::string labels() const {
+    std::string labels;
+    for (const Column column : {mean_, plus_, minus_, difference_}) {
+      if (column == nullptr) continue;
+      labels += (labels.empty() ? "" : ",") + column->label;
+      if (const Column sigmas = sigma_of(column)) labels += "," + sigmas->label;
+    }
+    return labels;
+  }
+
+  /// Each value passes through `convert` before a missing mean is made from the mates.
+  Values read(std::size_t row, Intensity (*convert)(Intensity) = [](Intensity same) { return same; }) const {
+    Values values{read(mean_, row), read(plus_, row), read(minus_, row)};
+    if (const auto [difference, sigma] = read(difference_, row); !std::isnan(difference + values.mean[0])) {
+      values.plus = {values.mean[0] + difference / 2, sigma / std::sqrt(2.0F)};
+      values.minus = {values.mean[0] - difference / 2, sigma / std::sqrt(2.0F)};
+    }
+    values = {convert(values.mean), convert(values.plus), convert(values.minus)};
     const auto [plus, plus_sigma] = values.plus;
     const auto [minus, minus_sigma] = values.minus;
     const Intensity of_both{(plus + minus) / 2, std::sqrt(plus_sigma * plus_sigma + minus_sigma * minus_sigma) / 2};
@@ -48,45 +78,60 @@ class ValueColumns {
     return nullptr;
   }
 
-  Intensity read(Column column, std::size_t row) const {
+  static Intensity read(Column column, std::size_t row) {
     if (column == nullptr || !std::isfinite((*column)[row])) return {NAN, NAN};
     const Column sigmas = sigma_of(column);
-    const float value = (*column)[row], sigma = sigmas != nullptr && (*sigmas)[row] > 0 ? (*sigmas)[row] : 0;
-    return squared_ ? Intensity{value * value, 2 * std::fabs(value) * sigma} : Intensity{value, sigma};
+    return {(*column)[row], sigmas != nullptr && (*sigmas)[row] > 0 ? (*sigmas)[row] : 0};
   }
 
-  bool squared_;
-  Column mean_ = nullptr, plus_ = nullptr, minus_ = nullptr;
+  Column mean_ = nullptr, plus_ = nullptr, minus_ = nullptr, difference_ = nullptr;
 };
 
+Intensity squared(Intensity amplitude) {
+  return {amplitude[0] * amplitude[0], 2 * std::fabs(amplitude[0]) * amplitude[1]};
+}
+
+/// The first column of flags that are not all alike, if there is one.
 Column find_free_flags(const gemmi::Mtz& mtz) {
+  Column found = nullptr;
   for (const Column column : mtz.columns_with_type('I')) {
-    if (text::mentions(column->label, "free") || text::lower(column->label) == "test") return column;
+    if (!text::mentions(column->label, "free") && text::lower(column->label) != "test") continue;
+    float low = INFINITY, high = -INFINITY;
+    for (const float flag : *column) {
+      low = std::min(low, flag);
+      high = std::max(high, flag);
+    }
+    if (low < high) return column;
+    if (found == nullptr) found = column;
   }
-  return nullptr;
+  return found;
 }
 
 MergedMtz convert(const gemmi::Mtz& mtz) {
   if (!mtz.is_merged())
     throw CorruptDataError("holds unmerged data. Give the merged file, or make one with `friedel merge`.");
-  ValueColumns columns(mtz, 'J', 'K');
-  if (!columns.exist()) columns = ValueColumns(mtz, 'F', 'G');
-  if (!columns.exist()) throw CorruptDataError("has no column of intensities or amplitudes");
+  const ValueColumns intensities(mtz, 'J', 'K'), amplitudes(mtz, 'F', 'G');
+  if (!intensities.exist() && !amplitudes.exist()) throw CorruptDataError("has no column of intensities or amplitudes");
   const Column flags = find_free_flags(mtz);
   const gemmi::GroupOps operations = mtz.spacegroup->operations();
   const gemmi::ReciprocalAsu asu(mtz.spacegroup);
   MergedMtz file{reflections::cell_of(mtz), mtz.spacegroup->xhm(), reflections::wavelength_of(mtz)};
+  file.intensity_columns = intensities.labels();
+  if (amplitudes.have_sigmas() || !intensities.exist()) file.amplitude_columns = amplitudes.labels();
   for (int i = 0; i < mtz.nreflections; ++i) {
     const Miller hkl = reflections::index_in_row(mtz, i);
     if (hkl == Miller{} || operations.is_systematically_absent(hkl)) continue;
-    MergedMtz::Row row = columns.read(i);
     const auto [unique, isym] = asu.to_asu(hkl, operations);
-    row.hkl = unique;
-    row.centric = operations.is_reflection_centric(hkl);
-    if (isym % 2 == 0) std::swap(row.plus, row.minus);
-    if (row.centric) row.plus = row.minus = row.mean;
-    if (flags != nullptr && (*flags)[i] >= 0 && (*flags)[i] < 1e6) row.free_flag = static_cast<int>((*flags)[i]);
-    file.rows.push_back(row);
+    const bool centric = operations.is_reflection_centric(hkl), is_mate = isym % 2 == 0;
+    const auto in_asu = [&](Values values) {
+      if (is_mate) std::swap(values.plus, values.minus);
+      return centric ? Values{values.mean, values.mean, values.mean} : values;
+    };
+    const Values intensity = in_asu(intensities.exist() ? intensities.read(i) : amplitudes.read(i, squared));
+    const Values amplitude = in_asu(amplitudes.read(i));
+    const bool has_flag = flags != nullptr && (*flags)[i] >= 0 && (*flags)[i] < 1e6;
+    file.rows.push_back({unique, intensity.mean, intensity.plus, intensity.minus, amplitude.mean, amplitude.plus,
+                         amplitude.minus, has_flag ? static_cast<int>((*flags)[i]) : -1, centric});
   }
   if (file.rows.empty()) throw CorruptDataError("holds no reflection");
   std::ranges::stable_sort(file.rows, {}, &MergedMtz::Row::hkl);
@@ -101,6 +146,16 @@ MergedMtz read_merged_mtz(const std::string& path) {
   if (!reflections::is_mtz(content)) throw FileError(path, "is not an MTZ file. `friedel merge` makes one of it.");
   try {
     return convert(reflections::parse_mtz(content));
+  } catch (const CorruptDataError& error) {
+    throw FileError(path, error.what());
+  }
+}
+
+MergedMtz read_merged_mtz_or_cif(const std::string& path) {
+  const std::string content = reflections::read_merged_content(path);
+  try {
+    return convert(reflections::is_mtz(content) ? reflections::parse_mtz(content)
+                                                : reflections::parse_merged_cif(content));
   } catch (const CorruptDataError& error) {
     throw FileError(path, error.what());
   }

@@ -15,7 +15,8 @@ struct MergedMtz {
   struct Row {
     Miller hkl{};  ///< In the CCP4 asymmetric unit
     Intensity mean{}, plus{}, minus{};
-    int free_flag = -1;  ///< As the file gives it; -1 where it gives none
+    Intensity amplitude{}, amplitude_plus{}, amplitude_minus{};  ///< Measured if `amplitude_columns` names any
+    int free_flag = -1;                                          ///< As the file gives it; -1 where it gives none
     bool centric = false;
   };
 
@@ -23,9 +24,14 @@ struct MergedMtz {
   std::string space_group;
   double wavelength = 0;
   std::vector<Row> rows;  ///< Sorted by index, each index once, without the systematic absences
+  /// The labels that were read; empty where the file has no such values.
+  std::string intensity_columns, amplitude_columns;
 };
 
 /// Takes intensities, or else squares amplitudes. Throws FileError.
 MergedMtz read_merged_mtz(const std::string& path);
+
+/// The same for an MTZ or a structure-factor mmCIF file.
+MergedMtz read_merged_mtz_or_cif(const std::string& path);
 
 }  // namespace friedel

@@ -8,6 +8,7 @@
 #include "common/math/linear_algebra.h"
 #include "common/model/ice_rings.h"
 #include "common/parallel.h"
+#include "scaling/analysis/amplitudes.h"
 #include "scaling/analysis/free_flags.h"
 #include "scaling/analysis/resolution_trends.h"
 #include "scaling/analysis/twinning.h"
@@ -36,6 +37,12 @@ void fill_amplitudes(MergedData& data, const Reflections& reflections) {
       reflection.amplitude_plus = amplitude_of(reflection.intensity_plus, expected, reflection.centric);
       reflection.amplitude_minus = amplitude_of(reflection.intensity_minus, expected, reflection.centric);
     }
+  });
+}
+
+bool has_sigmas(const MergedData& data) {
+  return std::ranges::any_of(data.reflections, [](const MergedReflection& reflection) {
+    return symmetry::is_measured(reflection.intensity.value, reflection.intensity.sigma);
   });
 }
 
@@ -112,14 +119,23 @@ Warnings warnings_of(const AnalysisReport& report, const Reflections& reflection
 }  // namespace
 }  // namespace analysis
 
+void estimate_amplitudes(MergedData& data) {
+  if (analysis::has_sigmas(data)) return analysis::fill_amplitudes(data, analysis::Reflections(data));
+  const auto root_of = [](Measurement intensity) {
+    return intensity.exists() ? Measurement{std::sqrt(std::max(intensity.value, 0.0F)), 0} : Measurement{};
+  };
+  for (MergedReflection& reflection : data.reflections) {
+    reflection.amplitude = root_of(reflection.intensity);
+    reflection.amplitude_plus = root_of(reflection.intensity_plus);
+    reflection.amplitude_minus = root_of(reflection.intensity_minus);
+  }
+}
+
 AnalysisReport analyse_merged_data(MergedData& data, const MergedData* reference) {
   using namespace analysis;
   AnalysisReport report;
   report.free_flags_from_reference = assign_free_flags(data, reference);
-  const auto measured = [](const MergedReflection& r) {
-    return symmetry::is_measured(r.intensity.value, r.intensity.sigma);
-  };
-  if (std::ranges::none_of(data.reflections, measured)) return report;
+  if (!has_sigmas(data)) return report;
   report.free_fraction = static_cast<double>(std::ranges::count(data.reflections, 0, &MergedReflection::free_flag)) /
                          static_cast<double>(data.reflections.size());
 

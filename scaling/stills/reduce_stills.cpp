@@ -5,9 +5,11 @@
 #include <algorithm>
 
 #include "common/errors.h"
+#include "scaling/model_stage.h"
 #include "scaling/resolution_choice.h"
 #include "scaling/shell_table.h"
 #include "scaling/stills/still_merging.h"
+#include "scaling/symmetry/adoption.h"
 #include "scaling/symmetry/request.h"
 #include "scaling/symmetry/settings.h"
 
@@ -83,7 +85,7 @@ void merge_and_analyse(const StillData& data, const StillScaler& scaler, const U
 }  // namespace
 
 StillsReduction reduce_stills(const StillData& data, const ReductionOptions& options, StageClock& clock,
-                              const UnmergedLimits& limits) {
+                              const UnmergedLimits& limits, const Backend& backend) {
   if (data.partials.empty()) throw NoResultError("there are no observations to merge");
   const SymmetryOptions symmetry_options{options.space_group.value_or(""), options.cell,
                                          options.reference ? &*options.reference : nullptr};
@@ -118,6 +120,12 @@ StillsReduction reduce_stills(const StillData& data, const ReductionOptions& opt
     determine_space_group(means, symmetry_options, result.symmetry);
   });
   clock.run("merging", [&] { merge_and_analyse(data, *scaler, means, options, limits, result); });
+  ModelStage models(backend, options, clock);
+  if (const auto setting = models.choose_setting(result.merged)) {
+    result = {.symmetry = std::move(result.symmetry)};
+    adopt_model_setting(means, setting->change_of_basis, setting->space_group, result.symmetry);
+    clock.run("merging", [&] { merge_and_analyse(data, *scaler, means, options, limits, result); });
+  }
 
   for (const ShotState& state : states) {
     stills.shots.push_back({result.symmetry.change_of_basis * alignment.settings[state.setting], state.merged});
@@ -133,6 +141,7 @@ StillsReduction reduce_stills(const StillData& data, const ReductionOptions& opt
   for (const Warnings* warnings : {&result.symmetry.warnings, &result.analysis.warnings}) {
     result.warnings.insert(result.warnings.end(), warnings->begin(), warnings->end());
   }
+  models.finish(result);
   return stills;
 }
 

@@ -25,8 +25,8 @@ struct UnmergedLimits {
 };
 
 /// From partials to merged intensities: the Laue group and each crystal's setting in it, scaling with post-refinement,
-/// the space group, merging and analysis. Throws as reduce() does.
+/// the space group, merging and analysis. Only models are checked on `backend`. Throws as reduce() does.
 StillsReduction reduce_stills(const StillData& data, const ReductionOptions& options, StageClock& clock,
-                              const UnmergedLimits& limits = {});
+                              const UnmergedLimits& limits = {}, const Backend& backend = Backend::cpu());
 
 }  // namespace friedel

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "scaling/symmetry/adoption.h"
 #include "scaling/symmetry/conditions.h"
 #include "scaling/symmetry/group_evidence.h"
 #include "scaling/symmetry/group_priors.h"
@@ -170,6 +171,21 @@ void determine_space_group(UnmergedData& data, const SymmetryOptions& options, S
   const IndexMap map(change);
   for (IntensityPoint& point : reflections.special) point.hkl = map(point.hkl).value_or(point.hkl);
   report.conditions = score_conditions(group, reflections.special, !ranking.macromolecular);
+}
+
+void adopt_model_setting(UnmergedData& data, const Mat3& change, const std::string& space_group,
+                         SymmetryReport& report) {
+  using namespace symmetry;
+  const gemmi::SpaceGroup& group = gemmi::get_spacegroup_by_name(space_group);
+  change_axes(change, data, report);
+  data.space_group = report.space_group = space_group;
+  report.source = "model";
+  report.lattice = bravais_type(group);
+  report.laue_group = laue_group_name(group);
+  report.alternatives.clear();
+  std::erase_if(report.warnings, [](const Warning& warning) { return warning.code == "space_group_uncertain"; });
+  const bool glides = !is_macromolecular(chiral_asymmetric_volume(data.cell, group));
+  report.conditions = score_conditions(group, normalised_reflections(data, group).special, glides);
 }
 
 }  // namespace friedel

@@ -1,0 +1,31 @@
+#include "reader/io/whole_file.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/errors.h"
+#include "reader/io/input_file.h"
+
+namespace friedel {
+
+std::string read_whole_file(const std::string& path, std::size_t limit, const std::string& kind,
+                            const std::function<void(std::string_view)>& check_start) try {
+  InputFile file(path);
+  std::string content;
+  if (!file.extend(content, 256)) throw FileError(path, "is empty");
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  const std::size_t skipped = content.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
+  check_start(std::string_view(content).substr(skipped));
+  const std::size_t known_size = file.size().value_or(0);
+  while (std::max(known_size, content.size()) <= limit) {
+    const std::size_t wanted = std::max(known_size + 1, std::min(4 * content.size(), limit + 1));
+    file.extend(content, wanted);
+    if (content.size() < wanted) return std::move(content.erase(0, skipped));
+  }
+  throw FileError(path, fmt::format("is larger than the limit of {} GiB for {}", limit >> 30, kind));
+} catch (const CorruptDataError& error) {
+  throw FileError(path, error.what());
+}
+
+}  // namespace friedel

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "scaling/merged_data.h"
+
+namespace friedel {
+
+/// Sets the amplitudes from the intensities, as analyse_merged_data does. Where no intensity has a sigma, they are
+/// plain square roots.
+void estimate_amplitudes(MergedData& data);
+
+}  // namespace friedel
