@@ -2,11 +2,15 @@ cmake_minimum_required(VERSION 3.25)
 project(Friedel VERSION 0.1.0 LANGUAGES C CXX)
 
 option(FRIEDEL_CUDA "Build the GPU back ends where nvcc is found" ON)
+option(FRIEDEL_PYTHON "Build the Python module where nanobind is found" ON)
 option(FRIEDEL_TESTS "Build the tests" ON)
 option(FRIEDEL_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
 option(FRIEDEL_WERROR "Treat compiler warnings as errors" OFF)
 set(FRIEDEL_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
+# What is installed finds the libraries that it was built with, wherever they are.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON CACHE BOOL "Keep the folders of linked libraries in installed files")
+include(GNUInstallDirs)
 include(cmake/Compilers.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
@@ -39,9 +43,23 @@ friedel_library(tools/regression PUBLIC friedel_pipeline friedel_simulator PRIVA
 friedel_library(tools/server PUBLIC friedel_pipeline PRIVATE cppzmq friedel::httplib OpenSSL::Crypto)
 friedel_embed(friedel_server dashboard_files tools/server/web)
 
+# The options that the program shares with the library and the Python module.
+set(argument_sources arguments azint_options command input_options process_options reduction_options resource_options)
+list(TRANSFORM argument_sources REPLACE .+ ${PROJECT_SOURCE_DIR}/tools/\\0.cpp)
+add_library(friedel_arguments STATIC ${argument_sources})
+target_link_libraries(friedel_arguments PUBLIC friedel_pipeline PRIVATE CLI11::CLI11)
+
 file(GLOB command_sources CONFIGURE_DEPENDS tools/*.cpp tools/commands/*.cpp)
+list(REMOVE_ITEM command_sources ${argument_sources})
 add_executable(friedel ${command_sources})
 target_link_libraries(friedel PRIVATE friedel_regression friedel_server CLI11::CLI11 indicators::indicators)
+target_link_libraries(friedel PRIVATE friedel_arguments)
+
+# A sanitizer's runtime has to be in the program that loads them.
+if(NOT FRIEDEL_SANITIZE)
+  include(cmake/Library.cmake)
+endif()
+include(cmake/Install.cmake)
 
 if(FRIEDEL_TESTS)
   enable_testing()

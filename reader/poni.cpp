@@ -161,6 +161,24 @@ Panel Poni::panel(int width, int height, double pixel_width, double pixel_height
           height};
 }
 
+void calibrate(Experiment& experiment, const Poni& poni, const HeaderOverrides& overrides) {
+  Poni chosen = poni;
+  if (overrides.pixel_size) {
+    chosen.pixel1 = chosen.pixel2 = overrides.pixel_size;
+    chosen.shape.reset();
+  }
+  Detector& detector = experiment.detector;
+  experiment.beam = {.wavelength = experiment.beam.wavelength};
+  detector.panels = {chosen.panel(detector.width, detector.height,
+                                  chosen.pixel2.value_or(detector.panels[0].pixel_width),
+                                  chosen.pixel1.value_or(detector.panels[0].pixel_height))};
+  if (poni.sensor_thickness > 0) {
+    detector.sensor = {poni.sensor_thickness, sensor_attenuation(poni.sensor_material, experiment.beam.wavelength)};
+  }
+  if (overrides.distance) experiment.set_distance(*overrides.distance);
+  if (overrides.beam_centre) experiment.set_beam_centre(*overrides.beam_centre);
+}
+
 DataSet open_calibrated(const std::vector<std::string>& inputs, const HeaderOverrides& overrides, const Poni& poni,
                         bool needs_wavelength) {
   const auto wavelength = overrides.wavelength ? overrides.wavelength : poni.wavelength;
@@ -173,23 +191,9 @@ DataSet open_calibrated(const std::vector<std::string>& inputs, const HeaderOver
   if (!overrides.pixel_size) stand_ins.pixel_size = poni.pixel2;
   DataSet data = open_data_set(inputs, stand_ins);
 
-  Poni chosen = poni;
-  if (overrides.pixel_size) {
-    chosen.pixel1 = chosen.pixel2 = overrides.pixel_size;
-    chosen.shape.reset();
-  }
   for (Sweep& sweep : data.sweeps) {
-    Experiment& experiment = sweep.experiment;
-    Detector& detector = experiment.detector;
-    experiment.beam = {.wavelength = does_without ? 0 : experiment.beam.wavelength};
-    detector.panels = {chosen.panel(detector.width, detector.height,
-                                    chosen.pixel2.value_or(detector.panels[0].pixel_width),
-                                    chosen.pixel1.value_or(detector.panels[0].pixel_height))};
-    if (poni.sensor_thickness > 0) {
-      detector.sensor = {poni.sensor_thickness, sensor_attenuation(poni.sensor_material, experiment.beam.wavelength)};
-    }
-    if (overrides.distance) experiment.set_distance(*overrides.distance);
-    if (overrides.beam_centre) experiment.set_beam_centre(*overrides.beam_centre);
+    if (does_without) sweep.experiment.beam.wavelength = 0;
+    calibrate(sweep.experiment, poni, overrides);
   }
   return data;
 }

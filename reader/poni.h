@@ -25,6 +25,9 @@ struct Poni {
 /// Versions 1, 2, 2.1 and 3. Throws FileError.
 Poni read_poni(const std::string& path);
 
+/// Replaces the panels and the beam's direction. `overrides` rank higher than the calibration.
+void calibrate(Experiment& experiment, const Poni& poni, const HeaderOverrides& overrides);
+
 /// As open_data_set, but the geometry is the calibration's, and the headers need have none. `overrides` rank higher
 /// still. The wavelength is zero if nothing gives one and it is not needed.
 DataSet open_calibrated(const std::vector<std::string>& inputs, const HeaderOverrides& overrides, const Poni& poni,
