@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "writer/csv.h"
 #include "writer/image_results.h"
 #include "writer/text_rows.h"
 
@@ -12,13 +13,6 @@ namespace {
 
 std::string with_decimals(std::optional<double> value, int decimals) {
   return value ? fmt::format("{:.{}f}", *value, decimals) : "";
-}
-
-// A spreadsheet would run a field that starts like a formula.
-std::string csv_field(const std::string& text) {
-  std::string field = text.find_first_of("=+-@\t\r") == 0 ? "./" : "";
-  for (const char letter : text) field.append(letter == '"' ? 2 : 1, letter);
-  return text.find_first_of(",\"\r\n") == std::string::npos ? field : '"' + field + '"';
 }
 
 std::string table_line(const std::vector<std::string>& headings, const std::vector<std::string>& fields) {
@@ -127,7 +121,7 @@ std::string spots_text(const SpotsResult& result) {
 std::string spots_csv(const SpotsResult& result) {
   std::string text = fmt::format("{},file\n", fmt::join(spots_headings(result), ","));
   append_rows(text, result.images.size(), [&](std::string& part, std::size_t image) {
-    part += fmt::format("{},{}\n", fmt::join(spots_figures(result, image), ","), csv_field(result.images[image].file));
+    part += fmt::format("{},{}\n", fmt::join(spots_figures(result, image), ","), csv_path(result.images[image].file));
   });
   return text;
 }
