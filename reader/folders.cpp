@@ -7,9 +7,6 @@
 namespace friedel {
 namespace {
 
-/// A sweep has at least this many frames, and test shots have at most that many.
-constexpr std::size_t shortest_sweep = 10, most_test_shots = 4;
-
 bool rotates(const Series& series) {
   if (series.frames.size() < 2) return series.header.step.value_or(0) != 0;
   return std::fabs(series.frames[1].angle - series.frames[0].angle) +
@@ -44,7 +41,6 @@ std::string listing(const std::vector<Series>& found) {
 /// Why a series is no part of the folder's data set, or null.
 const char* reason_to_leave_out(const Series& series, const std::vector<Series>& found) {
   const auto any = [&](auto test) { return std::ranges::any_of(found, test); };
-  const auto is_sweep = [](const Series& other) { return other.frames.size() >= shortest_sweep && rotates(other); };
   if (series.frames.empty())
     return any([](const Series& other) { return !other.frames.empty(); }) ? "none of its frames can be read" : nullptr;
   if (series.frames.size() == 1 && !series.header.wavelength &&
@@ -57,6 +53,8 @@ const char* reason_to_leave_out(const Series& series, const std::vector<Series>&
 }
 
 }  // namespace
+
+bool is_sweep(const Series& series) { return series.frames.size() >= shortest_sweep && rotates(series); }
 
 std::vector<Series> choose_from_folder(std::vector<Series> found, const Notes& notes, Purpose purpose) {
   std::vector<Series> chosen;
