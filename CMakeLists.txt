@@ -48,18 +48,20 @@ set(argument_sources arguments azint_options command input_options process_optio
 list(TRANSFORM argument_sources REPLACE .+ ${PROJECT_SOURCE_DIR}/tools/\\0.cpp)
 add_library(friedel_arguments STATIC ${argument_sources})
 target_link_libraries(friedel_arguments PUBLIC friedel_pipeline PRIVATE CLI11::CLI11)
+friedel_library(tools/batch PUBLIC friedel_arguments friedel_regression)
 
 file(GLOB command_sources CONFIGURE_DEPENDS tools/*.cpp tools/commands/*.cpp)
 list(REMOVE_ITEM command_sources ${argument_sources})
 add_executable(friedel ${command_sources})
 target_link_libraries(friedel PRIVATE friedel_regression friedel_server CLI11::CLI11 indicators::indicators)
-target_link_libraries(friedel PRIVATE friedel_arguments)
+target_link_libraries(friedel PRIVATE friedel_arguments friedel_batch ${CMAKE_DL_LIBS})
 
 # A sanitizer's runtime has to be in the program that loads them.
 if(NOT FRIEDEL_SANITIZE)
   include(cmake/Library.cmake)
 endif()
 include(cmake/Install.cmake)
+include(cmake/Mpi.cmake)
 
 if(FRIEDEL_TESTS)
   enable_testing()

@@ -6,8 +6,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
-#include <new>
 
+#include "common/error_report.h"
 #include "common/log.h"
 #include "common/watchdog.h"
 
@@ -31,15 +31,10 @@ int run_and_report(const std::function<int()>& program) {
     return program();
   } catch (const GpuError& error) {
     give_up(error);
-  } catch (const Error& error) {
-    log::error(error.what());
-    return error.exit_status();
-  } catch (const std::bad_alloc&) {
-    log::error("out of host memory. Use fewer --workers, or fewer --frames.");
-    return 2;
-  } catch (const std::exception& error) {
-    log::error(std::string("unexpected failure: ") + error.what());
-    return 2;
+  } catch (const std::exception&) {
+    const ErrorReport error = current_error();
+    log::error(error.message);
+    return error.status;
   }
 }
 

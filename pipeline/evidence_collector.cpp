@@ -150,6 +150,11 @@ void EvidenceCollector::add_crystals(const StillData& data, const StillsReductio
   }
 }
 
+void EvidenceCollector::add_counts(int sweep, int first_frame, const FrameCounts& counts) {
+  std::ranges::copy(counts.spots, evidence_.counts[sweep].spots.begin() + first_frame);
+  std::ranges::copy(counts.indexed, evidence_.counts[sweep].indexed.begin() + first_frame);
+}
+
 void EvidenceCollector::add_mask(const MaskTable& mask) {
   if (!mask_) mask_ = mask;
 }

@@ -27,6 +27,8 @@ class EvidenceCollector {
   /// `stills` are those of that part that have crystals.
   void add_stills(int sweep, int first_frame, const SweepSpots& searched, const Experiment& refined,
                   std::span<const Still> stills);
+  /// Of a part that other ranks worked on.
+  void add_counts(int sweep, int first_frame, const FrameCounts& counts);
   void add_crystals(const StillData& data, const StillsReduction& reduced);
   /// The first one that integration uses is the shown frame's.
   void add_mask(const MaskTable& mask);

@@ -5,6 +5,7 @@
 
 #include "common/log.h"
 #include "common/model/ice_rings.h"
+#include "common/parallel.h"
 #include "image_analysis/survey/ice_rings.h"
 #include "image_analysis/survey/shadows.h"
 #include "integration/engine/bragg_integrator.h"
@@ -55,6 +56,20 @@ Obstacles find_obstacles(const SweepWork& work, const Experiment& experiment, Wa
               : AreaTable(ring_image(profile, experiment, ShoeboxSums::plain_area, FrameBatch::padding))};
 }
 
+void add_sums_on_leader(const Team& team, Share frames, ReflectionPlan& plan) {
+  std::vector<std::vector<ShoeboxSums>> own(plan.size());
+  for (std::size_t b = 0; b < plan.size() && !team.is_leader(); ++b) {
+    const ReflectionBlock& block = plan[b];
+    if (!block.boxes.empty() && block.boxes[0].first_frame < frames.end() && block.last_frame >= frames.first)
+      own[b] = std::move(plan[b].sums);
+  }
+  for (const auto& others : team.send_to_leader(own)) {
+    parallel_for(plan.size(), [&](std::size_t b) {
+      for (std::size_t i = 0; i < others[b].size(); ++i) plan[b].sums[i] += others[b][i];
+    });
+  }
+}
+
 }  // namespace
 
 std::string integrate_sweep(const JobContext& context, SweepWork& work, const IndexedSweep& indexed,
@@ -77,9 +92,9 @@ std::string integrate_planned(const JobContext& context, SweepWork& work, const 
   ReflectionPlan plan;
   context.clock.run("prediction", [&] { plan = make_plan(limit); });
   context.clock.run("integration", [&] {
-    if (!work.workers) {
-      work.workers = std::make_unique<FrameWorkers>(context.resources, *work.input, experiment.scan.frame_count, false);
-    }
+    const Share frames = context.team.share_of(experiment.scan.frame_count);
+    if (!work.workers)
+      work.workers = std::make_unique<FrameWorkers>(context.resources, *work.input, frames.count, false, frames.first);
     work.workers->set_mask(obstacles.mask);
     const auto make_task = [&](int, const Backend& backend) {
       return [active = ActiveReflections(plan), integrator = std::shared_ptr(make_bragg_integrator(
@@ -88,9 +103,12 @@ std::string integrate_planned(const JobContext& context, SweepWork& work, const 
       };
     };
     work.workers->run("integration", make_task, context.progress, context.warnings);
+    add_sums_on_leader(context.team, frames, plan);
   });
-  context.clock.run("profile_fitting",
-                    [&] { append_observations(plan, limit, obstacles.rings, sweep_number, observations); });
+  if (context.team.is_leader()) {
+    context.clock.run("profile_fitting",
+                      [&] { append_observations(plan, limit, obstacles.rings, sweep_number, observations); });
+  }
   const TraceRange range("release the sweep");
   work.workers.reset();
   work.background = {};

@@ -21,17 +21,6 @@ void announce(const DataSet& data_set) {
   for (const Warning& warning : data_set.warnings) log::warning(warning.message);
 }
 
-/// An option ranks above an XDS.INP, and so does a reference.
-ReductionOptions with_stated_settings(ReductionOptions options, const StatedSettings& stated) {
-  if (!options.reference) {
-    if (!options.space_group) options.space_group = stated.space_group;
-    if (!options.cell) options.cell = stated.cell;
-  }
-  if (!options.d_min && stated.d_min < options.d_max.value_or(math::infinity)) options.d_min = stated.d_min;
-  if (!options.d_max && stated.d_max > options.d_min) options.d_max = stated.d_max;
-  return options;
-}
-
 /// A folder or an XDS.INP can lead to an HDF5 file that has the name of PREFIX.h5.
 void protect_images(const DataSet& data_set, const OutputOptions& output) {
   std::vector<std::string> files;
@@ -45,6 +34,17 @@ void protect_images(const DataSet& data_set, const OutputOptions& output) {
 }
 
 }  // namespace
+
+/// An option ranks above an XDS.INP, and so does a reference.
+ReductionOptions with_stated_settings(ReductionOptions options, const StatedSettings& stated) {
+  if (!options.reference) {
+    if (!options.space_group) options.space_group = stated.space_group;
+    if (!options.cell) options.cell = stated.cell;
+  }
+  if (!options.d_min && stated.d_min < options.d_max.value_or(math::infinity)) options.d_min = stated.d_min;
+  if (!options.d_max && stated.d_max > options.d_min) options.d_max = stated.d_max;
+  return options;
+}
 
 ProcessResult process_data_set(const DataSet& data_set, const ProcessOptions& options, const Resources& resources,
                                StageClock& clock) {
@@ -65,7 +65,8 @@ ProcessResult process_data_set(const DataSet& data_set, const ProcessOptions& op
   try {
     if (stills) {
       const std::string folder = std::filesystem::absolute(options.output.prefix).parent_path();
-      StillsJobResult result = process_stills(data_set, {job, folder}, resources, clock);
+      StillsJobResult result =
+          process_stills(data_set, {.common = job, .scratch_folder = folder, .ranks = options.ranks}, resources, clock);
       evidence.add_crystals(result.data, result.reduced);
       return finish(result.reduced.reduction, result.report,
                     [&](const TextSink& sink) { write_stream(data_set, result, sink); });

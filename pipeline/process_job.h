@@ -5,9 +5,12 @@
 
 namespace friedel {
 
+class Ranks;
+
 struct ProcessOptions {
   SweepJobOptions job;
   OutputOptions output;
+  Ranks* ranks = nullptr;  ///< That help with stills: see process_on_ranks
 };
 
 struct ProcessResult {
@@ -15,6 +18,9 @@ struct ProcessResult {
   RunReport report;
   WrittenResults written;
 };
+
+/// The options, and where they are silent, what an XDS.INP states.
+ReductionOptions with_stated_settings(ReductionOptions options, const StatedSettings& stated);
 
 /// All of `friedel process` after the headers: sweeps or stills to merged intensities, and their files. Call
 /// check_outputs first. Throws as process_sweeps and write_results do.

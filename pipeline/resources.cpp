@@ -22,19 +22,20 @@ namespace {
 // More than this many streams only queue up behind the card.
 constexpr int most_gpu_workers = 24;
 
-int start_gpus(DeviceChoice choice) {
-  if (choice == DeviceChoice::cpu) return 0;
+std::vector<int> start_gpus(DeviceChoice choice, NodeShare share) {
+  if (choice == DeviceChoice::cpu) return {};
   const TraceRange range("start CUDA");
   try {
     const GpuSurvey survey = find_gpus();
     if (survey.count == 0) throw GpuError(GpuError::Kind::failed, survey.why_none);
-    parallel_for(survey.count, [](std::size_t device) { Backend::gpu(static_cast<int>(device)); });
-    return survey.count;
+    const std::vector<int> devices = share.gpus_among(survey.count);
+    parallel_for(devices.size(), [&](std::size_t i) { Backend::gpu(devices[i]); });
+    return devices;
   } catch (GpuError& error) {
     error.blame("start-up");
     if (choice == DeviceChoice::gpu) throw;
     log::info(std::string("Using the CPU: ") + error.what());
-    return 0;
+    return {};
   }
 }
 
@@ -75,16 +76,23 @@ std::size_t host_memory_limit() {
 
 }  // namespace
 
-Resources::Resources(const ResourceOptions& options) : memory_(options.memory), workers_(options.workers.value_or(0)) {
-  if (options.workers) limit_threads(*options.workers);
+std::vector<int> NodeShare::gpus_among(int count) const {
+  std::vector<int> devices{place_on_gpus % count};
+  while (devices.back() + on_gpus < count) devices.push_back(devices.back() + on_gpus);
+  return devices;
+}
+
+Resources::Resources(const ResourceOptions& options)
+    : memory_(options.memory), workers_(options.workers.value_or(0)), share_(options.share) {
+  if (const int threads = options.workers.value_or(share_.threads); threads > 0) limit_threads(threads);
 #if FRIEDEL_HAS_CUDA
   cuda::limit_memory(memory_.value_or(std::numeric_limits<std::size_t>::max()));
 #endif
-  gpus_ = std::async(std::launch::async, start_gpus, options.device);
+  gpus_ = std::async(std::launch::async, start_gpus, options.device, share_);
 }
 
 Backend Resources::backend(int worker) const {
-  return gpu_count() > 0 ? Backend::gpu(worker % gpu_count()) : Backend::cpu();
+  return gpu_count() > 0 ? Backend::gpu(gpus_.get()[worker % gpu_count()]) : Backend::cpu();
 }
 
 Backend Resources::backend(const std::string& stage, Warnings& warnings) const {
@@ -107,10 +115,17 @@ int Resources::workers() const {
 
 std::size_t Resources::memory_budget() const {
   // The other half is for the reflections.
-  if (gpu_count() == 0) return std::min(memory_.value_or(host_memory_limit()), host_memory_limit() / 2);
+  if (gpu_count() == 0)
+    return std::min(memory_.value_or(host_memory_limit()), host_memory_limit() / 2 / share_.on_host);
   std::size_t least = std::numeric_limits<std::size_t>::max();
-  for (int device = 0; device < gpu_count(); ++device) least = std::min(least, available_memory(device));
-  return least;
+  for (const int device : gpus_.get()) least = std::min(least, available_memory(device));
+  if (memory_) return least;
+  const int cards = find_gpus().count;
+  return least / ((share_.on_gpus + cards - 1) / cards);
+}
+
+void Resources::take_all_cores() const {
+  if (workers_ == 0 && share_.threads > 0) limit_threads(share_.threads * share_.on_host);
 }
 
 }  // namespace friedel

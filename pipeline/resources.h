@@ -12,11 +12,22 @@ namespace friedel {
 
 enum class DeviceChoice { automatic, cpu, gpu };
 
+/// What a process has in common with other ranks of its job.
+struct NodeShare {
+  int threads = 0;                     ///< Its part of the cores; 0 for all that it may use
+  int on_host = 1;                     ///< Ranks that share the memory
+  int on_gpus = 1, place_on_gpus = 0;  ///< Ranks that see the same GPUs
+
+  /// Its part of `count` GPUs: one at least.
+  std::vector<int> gpus_among(int count) const;
+};
+
 /// None of these changes a result.
 struct ResourceOptions {
   DeviceChoice device = DeviceChoice::automatic;
   std::optional<int> workers;
   std::optional<std::size_t> memory;  ///< Bytes for frames and engines: on each GPU, or on the host without one
+  NodeShare share;
 };
 
 /// The processors and memory of one job. CUDA starts in the background, so make this before reading headers.
@@ -29,15 +40,18 @@ class Resources {
   /// The same for a stage outside the workers. If no stream can be made, it gives the CPU and adds a warning.
   Backend backend(const std::string& stage, Warnings& warnings) const;
   /// 0 on the CPU.
-  int gpu_count() const { return gpus_.get(); }
+  int gpu_count() const { return static_cast<int>(gpus_.get().size()); }
   int workers() const;
   /// What the workers on one GPU, or all those on the CPU, may use together.
   std::size_t memory_budget() const;
+  /// For when the other ranks have no more work. --workers still holds.
+  void take_all_cores() const;
 
  private:
   std::optional<std::size_t> memory_;
   int workers_;  ///< 0 unless the user chose
-  std::shared_future<int> gpus_;
+  NodeShare share_;
+  std::shared_future<std::vector<int>> gpus_;
 };
 
 }  // namespace friedel

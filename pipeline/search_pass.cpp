@@ -55,6 +55,14 @@ std::vector<FoundSpot> find_spots(const JobContext& context, FrameWorkers& worke
   return std::move(all).finish();
 }
 
+DecodeReport join_reports(const Team& team, DecodeReport report) {
+  for (std::set<int>* frames : {&report.corrupt_frames, &report.missing_frames}) {
+    const std::vector<int> all = team.join(std::vector<int>(frames->begin(), frames->end()));
+    frames->insert(all.begin(), all.end());
+  }
+  return report;
+}
+
 void report_decoding(const DecodeReport& report, const Sweep& sweep, Warnings& warnings) {
   const Scan& scan = sweep.experiment.scan;
   if (!report.corrupt_frames.empty()) {
@@ -82,16 +90,18 @@ SweepSpots search_sweep(const JobContext& context, SweepWork& work, bool keep_wo
   const Sweep& sweep = *work.sweep;
   work.input.emplace(sweep.frames, sweep.experiment.detector, MaskTable(sweep.mask.words()));
   if (work.known_spots == nullptr) {
+    const Share frames = context.team.share_of(sweep.experiment.scan.frame_count);
     work.workers =
-        std::make_unique<FrameWorkers>(context.resources, *work.input, sweep.experiment.scan.frame_count, keep_workers);
+        std::make_unique<FrameWorkers>(context.resources, *work.input, frames.count, keep_workers, frames.first);
   }
   // The CPU has no spare cores for it to run beside the spots.
   auto surveying = std::async(context.resources.gpu_count() > 0 ? std::launch::async : std::launch::deferred,
                               [&] { return survey(context, work); });
   KnownSpots own;
   if (work.known_spots == nullptr) {
-    context.clock.run("spots", [&] { own.spots = find_spots(context, *work.workers, sweep.experiment); });
-    own.report = work.workers->report();
+    context.clock.run("spots",
+                      [&] { own.spots = context.team.join(find_spots(context, *work.workers, sweep.experiment)); });
+    own.report = join_reports(context.team, work.workers->report());
   }
   const KnownSpots& known = work.known_spots != nullptr ? *work.known_spots : own;
   const std::vector<FoundSpot>& found = known.spots;

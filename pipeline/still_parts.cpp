@@ -39,14 +39,20 @@ std::vector<PartRange> split_into_parts(const DataSet& data_set, int most_frames
   return parts;
 }
 
+Experiment experiment_of(const DataSet& data_set, PartRange range) {
+  Experiment experiment = data_set.sweeps[range.sweep].experiment;
+  Scan& scan = experiment.scan;
+  scan = {scan.start, 0, range.frame_count, scan.first_frame_number + range.first_frame};
+  return experiment;
+}
+
 StillPart::StillPart(const JobContext& context, const DataSet& data_set, PartRange range)
     : range_(range), sweep_(data_set.sweeps[range.sweep]) {
   work_.sweep = &sweep_;
   std::vector<int> frames(range.frame_count);
   std::iota(frames.begin(), frames.end(), range.first_frame);
   sweep_.frames = std::make_shared<SelectedFrames>(sweep_.frames, std::move(frames));
-  Scan& scan = sweep_.experiment.scan;
-  scan = {scan.start, 0, range.frame_count, scan.first_frame_number + range.first_frame};
+  sweep_.experiment = experiment_of(data_set, range);
   searched = search_sweep(context, work_, false);
   context.clock.run("hits", [&] { hits = find_hits(sweep_.experiment, searched.spots); });
   if (context.evidence == nullptr) return;
@@ -66,6 +72,7 @@ void StillPart::integrate(const JobContext& context, Experiment experiment, std:
   integrate_planned(
       context, work_, experiment, [&](double limit) { return plan_stills(experiment, hits, limit); }, d_min, 0,
       observations);
+  if (!context.team.is_leader()) return;
   collect_shots(hits, observations, shots, partials);
   for (Shot& shot : shots) {
     shot.sweep = range_.sweep;

@@ -9,6 +9,7 @@
 #include "image_analysis/survey/background_image.h"
 #include "indexing/indexing.h"
 #include "integration/reflection_plan.h"
+#include "pipeline/cluster/team.h"
 #include "pipeline/frame_workers.h"
 
 namespace friedel {
@@ -22,6 +23,8 @@ struct JobContext {
   StageClock& clock;
   Warnings& warnings;
   EvidenceCollector* evidence = nullptr;
+  /// Shares the frames of both passes. Only for stills, as no spot is joined across two shares.
+  Team team;
 };
 
 /// What the search of a sweep's frames gives, with its mask, however they were shared out.
@@ -48,7 +51,8 @@ std::string integrate_sweep(const JobContext& context, SweepWork& work, const In
                             const ProfileModel& model, std::optional<double> d_min, int sweep_number,
                             std::vector<Observation>& observations);
 
-/// The same for the reflections that `make_plan` gives for a resolution limit.
+/// The same for the reflections that `make_plan` gives for a resolution limit. Of a team, only the leader gets
+/// the observations.
 std::string integrate_planned(const JobContext& context, SweepWork& work, const Experiment& experiment,
                               const std::function<ReflectionPlan(double)>& make_plan, std::optional<double> d_min,
                               int sweep_number, std::vector<Observation>& observations);

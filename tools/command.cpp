@@ -7,6 +7,7 @@
 #include "common/errors.h"
 #include "common/log.h"
 #include "common/version.h"
+#include "pipeline/cluster/launch.h"
 #include "tools/command_table.h"
 
 namespace friedel {
@@ -16,6 +17,7 @@ struct Registered {
   const char* name;
   const char* summary;
   CommandDefinition define;
+  Launch launch;
 };
 
 std::multimap<int, Registered>& registry() {
@@ -81,9 +83,19 @@ void Command::repeated_option(const std::string& names, const std::string& place
   app_.add_option(names, values, help)->type_name(placeholder)->allow_extra_args(false);
 }
 
-CommandRegistration::CommandRegistration(int position, const char* name, const char* summary,
-                                         CommandDefinition define) {
-  registry().emplace(position, Registered{name, summary, define});
+void Command::withdraw(const std::string& name) { app_.remove_option(app_.get_option(name)); }
+
+std::map<std::string, std::vector<std::string>> Command::given() const {
+  std::map<std::string, std::vector<std::string>> values;
+  for (const CLI::Option* option : app_.get_options()) {
+    if (option->count() > 0) values[option->get_name()] = option->results();
+  }
+  return values;
+}
+
+CommandRegistration::CommandRegistration(int position, const char* name, const char* summary, CommandDefinition define,
+                                         Launch launch) {
+  registry().emplace(position, Registered{name, summary, define, launch});
 }
 
 std::vector<CommandSummary> describe_commands() {
@@ -136,6 +148,8 @@ int run_command_line(int argc, char** argv) {
     CLI::App* subcommand = app.add_subcommand(registered.name, registered.summary);
     Command command(*subcommand);
     runners.emplace_back(subcommand, registered.define(command));
+    if (registered.launch == Launch::as_one_rank)
+      subcommand->callback([name = registered.name] { refuse_several_ranks(name); });
     add_log_flags(command, verbose, quiet);
   }
   try {

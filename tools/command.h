@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,11 @@ class Command {
   /// Each use of the option adds one value.
   void repeated_option(const std::string& names, const std::string& placeholder, const std::string& help,
                        std::vector<std::string>& values);
+  /// Takes back one argument of a shared set.
+  void withdraw(const std::string& name);
+
+  /// After parsing: what the user gave, by long name, such as "--output".
+  std::map<std::string, std::vector<std::string>> given() const;
 
  private:
   CLI::App& app_;
@@ -35,9 +41,13 @@ class Command {
 /// Declares a command's arguments, and returns what runs it and gives its exit status.
 using CommandDefinition = std::function<int()> (*)(Command&);
 
+/// Whether mpirun or srun may start several ranks of a command.
+enum class Launch { as_one_rank, as_any_ranks };
+
 /// Each file in tools/commands holds one of these. --help lists the commands by `position`.
 struct CommandRegistration {
-  CommandRegistration(int position, const char* name, const char* summary, CommandDefinition define);
+  CommandRegistration(int position, const char* name, const char* summary, CommandDefinition define,
+                      Launch launch = Launch::as_one_rank);
 };
 
 /// Parses the arguments and runs the command. Returns the exit status; errors of the command itself are thrown.

@@ -11,15 +11,20 @@ void add_process_options(Command& command, ProcessArguments& arguments) {
   add_resource_options(command, arguments.resources);
 }
 
-ProcessResult run_process(ProcessArguments& arguments, const Progress& progress) {
-  const Resources resources(arguments.resources);
-  StageClock clock;
+PreparedRun prepare_process(ProcessArguments& arguments, const Progress& progress, StageClock& clock) {
   DataSet data_set;
   clock.run("headers", [&] { data_set = open_data_set(arguments.inputs, arguments.overrides); });
   prepare_reduction(arguments.reduction, arguments.inputs);
   const ProcessOptions options{{arguments.overrides, arguments.reduction.reduction, progress},
                                arguments.reduction.output};
-  return process_data_set(data_set, options, resources, clock);
+  return {std::move(data_set), options};
+}
+
+ProcessResult run_process(ProcessArguments& arguments, const Progress& progress) {
+  const Resources resources(arguments.resources);
+  StageClock clock;
+  const PreparedRun run = prepare_process(arguments, progress, clock);
+  return process_data_set(run.data_set, run.options, resources, clock);
 }
 
 }  // namespace friedel

@@ -18,6 +18,14 @@ struct ProcessArguments {
 
 void add_process_options(Command& command, ProcessArguments& arguments);
 
+struct PreparedRun {
+  DataSet data_set;
+  ProcessOptions options;
+};
+
+/// Reads the headers and checks the options: all that comes before process_data_set.
+PreparedRun prepare_process(ProcessArguments& arguments, const Progress& progress, StageClock& clock);
+
 /// Reads the headers, checks the options, processes the images and writes the files. It prints no result.
 ProcessResult run_process(ProcessArguments& arguments, const Progress& progress);
 

@@ -20,6 +20,10 @@ void add_resource_options(Command& command, ResourceOptions& options) {
                  [&options](const std::string& text) { options.memory = parse_size(text); });
 }
 
+bool is_resource_option(const std::string& name) {
+  return name == "--device" || name == "--workers" || name == "--memory" || name == "--verbose" || name == "--quiet";
+}
+
 std::vector<std::string> resource_arguments(const ResourceOptions& options) {
   const DeviceChoice device = options.device;
   std::vector<std::string> words{"--device", device == DeviceChoice::cpu   ? "cpu"

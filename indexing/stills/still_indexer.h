@@ -24,11 +24,11 @@ std::vector<Still> find_hits(const Experiment& experiment, std::span<const Spot>
 class StillIndexer {
  public:
   StillIndexer(Backend backend, Warnings& warnings);
-  ~StillIndexer();
+  virtual ~StillIndexer();
 
   /// Replaces each still's crystals, the clearest first.
-  void index(std::span<Still> stills, const Experiment& experiment, const StillModel& model,
-             int most_lattices = most_lattices_on_still);
+  virtual void index(std::span<Still> stills, const Experiment& experiment, const StillModel& model,
+                     int most_lattices = most_lattices_on_still);
   const Backend& backend() const { return backend_; }
   Warnings& warnings() const { return warnings_; }
 

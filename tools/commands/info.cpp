@@ -183,8 +183,8 @@ std::function<int()> define(Command& command) {
   return [options] { return run(*options); };
 }
 
-const CommandRegistration registration(20, "info", "What the files hold, and the geometry as it was understood",
-                                       define);
+const CommandRegistration registration(20, "info", "What the files hold, and the geometry as it was understood", define,
+                                       Launch::as_any_ranks);
 
 }  // namespace
 }  // namespace friedel

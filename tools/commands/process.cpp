@@ -2,25 +2,33 @@
 
 #include <memory>
 
+#include "pipeline/process_on_ranks.h"
+#include "tools/launcher.h"
 #include "tools/process_options.h"
 #include "tools/progress_display.h"
 
 namespace friedel {
 namespace {
 
-int run(ProcessArguments& arguments) {
-  const ProcessResult result = run_process(arguments, make_progress_display());
-  fmt::print("{}", format_results(result.reduction, result.report, result.written));
+int run(ProcessArguments& arguments, Ranks& ranks) {
+  const Resources resources(arguments.resources);
+  StageClock clock;
+  const PreparedRun prepared = prepare_process(arguments, make_progress_display(), clock);
+  if (const auto result = process_on_ranks(prepared.data_set, prepared.options, resources, ranks, clock))
+    fmt::print("{}", format_results(result->reduction, result->report, result->written));
   return 0;
 }
 
 std::function<int()> define(Command& command) {
   const auto arguments = std::make_shared<ProcessArguments>();
   add_process_options(command, *arguments);
-  return [arguments] { return run(*arguments); };
+  return [command, arguments] {
+    return run_on_ranks(command, arguments->resources, [&](Ranks& ranks) { return run(*arguments, ranks); });
+  };
 }
 
-const CommandRegistration registration(10, "process", "Turn images into merged intensities", define);
+const CommandRegistration registration(10, "process", "Turn images into merged intensities", define,
+                                       Launch::as_any_ranks);
 
 }  // namespace
 }  // namespace friedel
