@@ -1,0 +1,133 @@
+#include "tools/batch/worker.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <filesystem>
+#include <system_error>
+
+#include "common/error_report.h"
+#include "common/log.h"
+#include "pipeline/stills_job.h"
+#include "tools/batch/channel.h"
+#include "tools/batch/record.h"
+#include "tools/batch/survey.h"
+
+namespace friedel::batch {
+namespace {
+
+/// While it lives, a file takes what `friedel process` would print.
+class LogFile {
+ public:
+  explicit LogFile(const std::string& path) {
+    const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (file < 0) throw FileError(path, "cannot be written: " + std::generic_category().message(errno));
+    usual_ = dup(STDERR_FILENO);
+    dup2(file, STDERR_FILENO);
+    close(file);
+    if (level_ == log::Level::warning) log::set_level(log::Level::info);
+  }
+  ~LogFile() {
+    log::set_level(level_);
+    dup2(usual_, STDERR_FILENO);
+    close(usual_);
+  }
+  LogFile(const LogFile&) = delete;
+  LogFile& operator=(const LogFile&) = delete;
+
+ private:
+  log::Level level_ = log::level();
+  int usual_ = -1;
+};
+
+/// One --write serves a batch of both kinds.
+void drop_outputs_of_other_kind(OutputOptions& output, bool stills) {
+  if (stills) {
+    output.xds = output.dials = false;
+  } else {
+    output.stream = false;
+  }
+}
+
+class Worker {
+ public:
+  explicit Worker(const Options& options) : options_(options) {}
+
+  Outcome run(const Task& task) { return task.kind == Task::Kind::survey ? survey(task.survey) : process(task); }
+
+ private:
+  Outcome survey(const Survey& survey) const {
+    try {
+      return {.entries = run_survey(survey, options_)};
+    } catch (const std::exception&) {
+      return {.entries = {unreadable(survey.name + "/", survey.folder, current_error().message)}};
+    }
+  }
+
+  /// Made on first use, so that a batch with nothing left to do does not start CUDA.
+  const Resources& resources(bool on_cpu) {
+    std::optional<Resources>& kept = on_cpu ? cpu_ : chosen_;
+    ResourceOptions wanted = options_.process.resources;
+    if (on_cpu) wanted.device = DeviceChoice::cpu;
+    return kept ? *kept : kept.emplace(wanted);
+  }
+
+  ProcessResult reduce(const Task& task, const std::string& prefix) {
+    ProcessArguments arguments = options_.process;
+    arguments.inputs = inputs_of(task.entry, options_);
+    arguments.reduction.output.prefix = prefix;
+    StageClock clock;
+    PreparedRun run = prepare_process(arguments, {}, clock);
+    drop_outputs_of_other_kind(run.options.output, holds_stills(run.data_set));
+    if (task.on_cpu) run.data_set.warnings.push_back({"cpu_fallback", "ran on the CPU: " + task.entry.gpu_failure});
+    return process_data_set(run.data_set, run.options, resources(task.on_cpu), clock);
+  }
+
+  Outcome process(const Task& task) {
+    try {
+      resources(task.on_cpu).gpu_count();  // Throws only under --device gpu
+    } catch (const Error&) {
+      return {Outcome::Kind::gpu_absent, {}, current_error().message};
+    }
+    Entry entry = task.entry;
+    const std::string prefix = std::filesystem::path(options_.output) / prefix_of(entry);
+    Record record(options_.output, entry);
+    std::optional<LogFile> log_file;
+    try {
+      record.begin();
+      log_file.emplace(prefix + ".log");
+      const ProcessResult result = reduce(task, prefix);
+      record.succeed(result.written.paths);
+      std::fputs(format_results(result.reduction, result.report, result.written).c_str(), stderr);
+    } catch (const std::exception&) {
+      const ErrorReport failure = current_error();
+      if (log_file) log::error(failure.message);
+      record.fail(failure.status, failure.message);
+      if (failure.status == gpu_exit_status) return {Outcome::Kind::gpu_failed, {}, failure.message};
+    }
+    return {.entries = {entry}};
+  }
+
+  const Options& options_;
+  std::optional<Resources> chosen_, cpu_;
+};
+
+}  // namespace
+
+int work_on_tasks(Options options) {
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  prctl(PR_SET_NAME, "friedel");
+  const std::optional<Bytes> greeting = read_message(STDIN_FILENO);
+  if (!greeting) return 0;
+  options.process.resources.share = unpack<NodeShare>(*greeting);
+  Worker worker(options);
+  while (const std::optional<Bytes> task = read_message(STDIN_FILENO))
+    write_message(STDIN_FILENO, pack(worker.run(unpack<Task>(*task))));
+  return 0;
+}
+
+}  // namespace friedel::batch
