@@ -53,7 +53,7 @@ struct Packer : MemberWalk<Packer> {
   }
   void copy(std::span<std::byte> from) { bytes.insert(bytes.end(), from.begin(), from.end()); }
 
-  Bytes bytes;
+  Payload bytes;
 };
 
 struct Unpacker : MemberWalk<Unpacker> {
@@ -72,7 +72,7 @@ struct Unpacker : MemberWalk<Unpacker> {
 };
 
 template <class T>
-Bytes pack(const T& value) {
+Payload pack(const T& value) {
   Packer packer;
   packer(const_cast<T&>(value));  // Which it only reads
   return std::move(packer.bytes);

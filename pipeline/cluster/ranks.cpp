@@ -59,7 +59,7 @@ void Ranks::stop_carrying(bool after_sending) {
   carrier_.join();
 }
 
-void Ranks::send(int to, Topic topic, Bytes bytes) {
+void Ranks::send(int to, Topic topic, Payload bytes) {
   const std::lock_guard lock(mutex_);
   outbox_.push_back({to, topic, std::move(bytes)});
   has_work_.notify_one();
@@ -78,7 +78,7 @@ std::optional<Message> Ranks::take(std::optional<int> from, Topic topic) {
   return message;
 }
 
-Bytes Ranks::receive(int from, Topic topic) {
+Payload Ranks::receive(int from, Topic topic) {
   std::unique_lock lock(mutex_);
   while (true) {
     if (std::optional<Message> message = take(from, topic)) return std::move(message->bytes);

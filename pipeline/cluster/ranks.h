@@ -27,9 +27,9 @@ class Ranks {
   int rank() const { return rank_; }
   int size() const { return size_; }
 
-  void send(int to, Topic topic, Bytes bytes);
+  void send(int to, Topic topic, Payload bytes);
   /// On rank 0, these two throw as soon as another rank has failed.
-  Bytes receive(int from, Topic topic);
+  Payload receive(int from, Topic topic);
   std::optional<Message> try_receive(Topic topic);
 
   /// All ranks call this. It throws UsageError with `complaint` on rank 0, unless all give the same `text`.

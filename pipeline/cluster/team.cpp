@@ -15,12 +15,12 @@ Share Team::share_of(int count) const {
   return {edge(place_), edge(place_ + 1) - edge(place_)};
 }
 
-void Team::send(int place, Bytes bytes) const { ranks_->send(members_.first + place, Topic::team, std::move(bytes)); }
+void Team::send(int place, Payload bytes) const { ranks_->send(members_.first + place, Topic::team, std::move(bytes)); }
 
-Bytes Team::receive(int place) const { return ranks_->receive(members_.first + place, Topic::team); }
+Payload Team::receive(int place) const { return ranks_->receive(members_.first + place, Topic::team); }
 
-std::vector<Bytes> Team::exchange(Bytes own) const {
-  std::vector<Bytes> all(size());
+std::vector<Payload> Team::exchange(Payload own) const {
+  std::vector<Payload> all(size());
   for (int place = 0; place < size(); ++place) {
     if (place != place_) send(place, own);
   }

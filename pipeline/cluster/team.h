@@ -33,7 +33,7 @@ class Team {
   std::vector<T> join(std::vector<T> own) const {
     if (size() == 1) return own;
     std::vector<T> all;
-    for (const Bytes& bytes : exchange(pack(own))) {
+    for (const Payload& bytes : exchange(pack(own))) {
       for (T& item : unpack<std::vector<T>>(bytes)) all.push_back(std::move(item));
     }
     return all;
@@ -49,9 +49,9 @@ class Team {
   }
 
  private:
-  void send(int place, Bytes bytes) const;
-  Bytes receive(int place) const;
-  std::vector<Bytes> exchange(Bytes own) const;
+  void send(int place, Payload bytes) const;
+  Payload receive(int place) const;
+  std::vector<Payload> exchange(Payload own) const;
 
   Ranks* ranks_ = nullptr;
   Share members_{0, 1};

@@ -6,14 +6,14 @@
 
 namespace friedel {
 
-using Bytes = std::vector<std::byte>;
+using Payload = std::vector<std::byte>;
 
 enum class Topic { failure, agreement, placement, team, calibration, part, task, finished };
 
 struct Message {
   int rank = 0;  ///< At the other end
   Topic topic = Topic::failure;
-  Bytes bytes;
+  Payload bytes;
 };
 
 /// Carries messages between the processes of one job, in order between any two. tools/mpi implements it. One thread

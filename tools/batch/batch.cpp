@@ -159,7 +159,7 @@ class Leader {
 void follow(const Options& options, Ranks& ranks) {
   WorkerProcess worker(options);
   while (true) {
-    const Bytes task = ranks.receive(0, Topic::task);
+    const Payload task = ranks.receive(0, Topic::task);
     if (task.empty()) return;
     worker.start(unpack<Task>(task));
     std::optional<Outcome> outcome;

@@ -27,16 +27,16 @@ bool read_all(int socket, std::span<std::byte> bytes) {
 
 }  // namespace
 
-void write_message(int socket, const Bytes& bytes) {
+void write_message(int socket, const Payload& bytes) {
   const std::size_t size = bytes.size();
   write_all(socket, std::as_bytes(std::span(&size, 1)));
   write_all(socket, bytes);
 }
 
-std::optional<Bytes> read_message(int socket) {
+std::optional<Payload> read_message(int socket) {
   std::size_t size = 0;
   if (!read_all(socket, std::as_writable_bytes(std::span(&size, 1)))) return std::nullopt;
-  Bytes bytes(size);
+  Payload bytes(size);
   if (!read_all(socket, bytes)) return std::nullopt;
   return bytes;
 }

@@ -8,9 +8,9 @@
 namespace friedel::batch {
 
 /// If the other end is gone, the next read finds that out.
-void write_message(int socket, const Bytes& bytes);
+void write_message(int socket, const Payload& bytes);
 
 /// Waits. Gives nothing once the other end is gone.
-std::optional<Bytes> read_message(int socket);
+std::optional<Payload> read_message(int socket);
 
 }  // namespace friedel::batch

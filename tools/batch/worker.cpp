@@ -121,11 +121,11 @@ class Worker {
 int work_on_tasks(Options options) {
   prctl(PR_SET_PDEATHSIG, SIGTERM);
   prctl(PR_SET_NAME, "friedel");
-  const std::optional<Bytes> greeting = read_message(STDIN_FILENO);
+  const std::optional<Payload> greeting = read_message(STDIN_FILENO);
   if (!greeting) return 0;
   options.process.resources.share = unpack<NodeShare>(*greeting);
   Worker worker(options);
-  while (const std::optional<Bytes> task = read_message(STDIN_FILENO))
+  while (const std::optional<Payload> task = read_message(STDIN_FILENO))
     write_message(STDIN_FILENO, pack(worker.run(unpack<Task>(*task))));
   return 0;
 }

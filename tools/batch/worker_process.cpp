@@ -131,7 +131,7 @@ std::optional<Outcome> WorkerProcess::outcome(std::chrono::milliseconds patience
     outcome = {Outcome::Kind::crashed,
                {},
                fmt::format("the work took more than the --time-limit of {:g} s.", *options_.time_limit)};
-  } else if (const std::optional<Bytes> answer = read_message(socket_)) {
+  } else if (const std::optional<Payload> answer = read_message(socket_)) {
     outcome = unpack<Outcome>(*answer);
     if (outcome.kind != Outcome::Kind::answered) end();  // Only a new process gets a new CUDA context
   } else {

@@ -26,7 +26,7 @@ class MpiTransport final : public Transport {
 
   void start_sending(Message message) override {
     Outgoing& outgoing = outgoing_.emplace_back(Outgoing{std::move(message.bytes), {}});
-    const Bytes& bytes = outgoing.bytes;
+    const Payload& bytes = outgoing.bytes;
     for (std::size_t start = 0; start <= bytes.size(); start += piece_bytes) {
       const auto count = static_cast<int>(std::min(piece_bytes, bytes.size() - start));
       MPI_Isend(bytes.data() + start, count, MPI_BYTE, message.rank, static_cast<int>(message.topic), MPI_COMM_WORLD,
@@ -61,11 +61,11 @@ class MpiTransport final : public Transport {
 
  private:
   struct Outgoing {
-    Bytes bytes;
+    Payload bytes;
     std::vector<MPI_Request> pieces;
   };
 
-  static std::size_t append_piece(const MPI_Status& status, Bytes& bytes) {
+  static std::size_t append_piece(const MPI_Status& status, Payload& bytes) {
     int count = 0;
     MPI_Get_count(&status, MPI_BYTE, &count);
     const std::size_t start = bytes.size();
