@@ -42,6 +42,7 @@ target_link_options(test_scaling PRIVATE "LINKER:--whole-archive,$<TARGET_FILE:f
 friedel_tests(validation friedel_writer)
 add_dependencies(test_validation friedel)
 friedel_tests(writer friedel_writer friedel_reader)
+friedel_tests(stream friedel_stream_fuzzing friedel_samples friedel_pipeline cppzmq)
 friedel_tests(pipeline friedel_test_frames friedel_regression)
 friedel_tests(conformance friedel_test_frames friedel_pipeline friedel_simulator)
 add_dependencies(test_conformance friedel)
@@ -50,6 +51,9 @@ friedel_tests(tools friedel_samples friedel_regression)
 if(TARGET test_tools)
   add_dependencies(test_tools friedel)
 endif()
+
+add_executable(store_stream python/store_stream.cpp)
+target_link_libraries(store_stream PRIVATE friedel_writer)
 
 # What needs a browser, a peer written in Python, or the Python module: one test for each file.
 find_package(Python COMPONENTS Interpreter)

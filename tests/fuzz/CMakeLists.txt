@@ -1,4 +1,7 @@
-set(targets arguments codec image nexus reflections series)
+set(targets arguments beamline_config codec image nexus reflections series stream_v1 stream_v2)
+
+add_library(friedel_stream_fuzzing STATIC stream_inputs.cpp stream_seeds.cpp)
+target_link_libraries(friedel_stream_fuzzing PUBLIC friedel_writer)
 
 # Other builds only compile the targets, so that they keep up with the code.
 foreach(name ${targets})
@@ -10,10 +13,13 @@ foreach(name ${targets})
   endif()
   target_link_libraries(fuzz_${name} PRIVATE friedel_samples)
 endforeach()
+foreach(name beamline_config stream_v1 stream_v2)
+  target_link_libraries(fuzz_${name} PRIVATE friedel_stream_fuzzing)
+endforeach()
 target_sources(fuzz_arguments PRIVATE ${PROJECT_SOURCE_DIR}/tools/arguments.cpp)
 
 add_executable(write_fuzz_seeds seeds.cpp)
-target_link_libraries(write_fuzz_seeds PRIVATE friedel_samples)
+target_link_libraries(write_fuzz_seeds PRIVATE friedel_samples friedel_stream_fuzzing)
 
 if(FRIEDEL_FUZZ)
   configure_file(fuzz-all ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/fuzz-all COPYONLY)

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <gemmi/mtz.hpp>
 
+#include "tests/fuzz/stream_inputs.h"
 #include "tests/samples/contract.h"
 #include "tests/samples/images.h"
 
@@ -88,11 +89,14 @@ int main(int argc, char** argv) {
   }
   const std::pair<const char*, std::vector<std::string>> corpora[] = {
       {"arguments", {"01.5", "112", "21.5GiB", "330,40,50,90,100,90"}},
+      {"beamline_config", fuzz::beamline_config_seeds()},
       {"codec", encoded_frames()},
       {"image", sample::all_images()},
       {"nexus", {std::string(2, '\0'), std::string(64, '\x08'), std::string(64, '\x09')}},
       {"reflections", {mtz_file(false), mtz_file(true), xds_file}},
-      {"series", {std::string(20, '\0')}}};
+      {"series", {std::string(20, '\0')}},
+      {"stream_v1", fuzz::stream_v1_seeds()},
+      {"stream_v2", fuzz::stream_v2_seeds()}};
   for (const auto& [name, seeds] : corpora) {
     const std::filesystem::path folder = std::filesystem::path(argv[1]) / name;
     std::filesystem::create_directories(folder);
