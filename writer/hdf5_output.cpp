@@ -164,6 +164,9 @@ Hdf5Node Hdf5Node::virtual_images(const std::string& name, PixelType type, const
     select_images(whole, shape, run);
     check(H5Pset_virtual(properties, whole, run.file.c_str(), target.c_str(), source));
   }
+  // The earliest format lists a run's images one by one, which takes a time to read that grows with their square.
+  // Virtual data sets need release 1.10 in any case.
+  check(H5Fset_libver_bounds(Hdf5Handle(H5Iget_file_id(handle_)), H5F_LIBVER_V110, H5F_LIBVER_LATEST));
   return Hdf5Node(
       H5Dcreate2(handle_, name.c_str(), type_of(type), space_of(shape), H5P_DEFAULT, properties, H5P_DEFAULT));
 }

@@ -6,16 +6,19 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "common/errors.h"
-#include "common/text_file.h"
+#include "common/settings_file.h"
 #include "reader/io/text.h"
+#include "reader/stream/setting_name.h"
 
 namespace friedel {
 namespace {
 
-/// toml++ recurses once for each part of a dotted key, which this also bounds.
-constexpr std::size_t largest_file = 64 << 10, most_dots = 1000;
+constexpr std::size_t largest_file = 64 << 10;
+/// In a line. toml++ recurses once for each part of a dotted key.
+constexpr std::size_t most_dots = 1000;
 
 Value value_of(const toml::node& node) {
   if (const auto* truth = node.as_boolean()) return Value::of_truth(truth->get());
@@ -67,6 +70,8 @@ class ConfigReader {
       Value value = value_of(node);
       if (table == "service") return add_to_service(name, value);
       const std::string key = table.empty() ? name : table + "." + name;
+      if (!seen_.insert(setting_name(key)).second)
+        throw UsageError(fmt::format("{} is given twice, in two spellings", setting_name(key)));
       if (setting_names_a_file(key) && !value.text.empty())
         value.text = std::filesystem::path(path_).parent_path() / value.text;
       apply_setting(config_, key, value);
@@ -85,12 +90,11 @@ class ConfigReader {
 
   const std::string& path_;
   const std::vector<std::string>& service_keys_;
+  std::set<std::string> seen_;
   BeamlineConfig config_;
 };
 
-void check_text(std::string_view text, const std::string& path) {
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
-    throw FileError(path, "is saved as UTF-16. Save it as UTF-8");
+void check_line_lengths(std::string_view text, const std::string& path) {
   for (const std::string_view line : text::split(text, "\n")) {
     if (static_cast<std::size_t>(std::ranges::count(line, '.')) > most_dots)
       throw FileError(path, "has a line that is too long for a setting. Is it the right file?");
@@ -101,7 +105,7 @@ void check_text(std::string_view text, const std::string& path) {
 
 BeamlineConfig parse_beamline_config(std::string_view text, const std::string& path,
                                      const std::vector<std::string>& service_keys) {
-  check_text(text, path);
+  check_line_lengths(text, path);
   try {
     BeamlineConfig config = ConfigReader(path, service_keys).read(toml::parse(text));
     check_settings(config);
@@ -115,7 +119,7 @@ BeamlineConfig parse_beamline_config(std::string_view text, const std::string& p
 }
 
 BeamlineConfig read_beamline_config(const std::string& path, const std::vector<std::string>& service_keys) {
-  return parse_beamline_config(read_text_file(path, largest_file), path, service_keys);
+  return parse_beamline_config(read_settings_file(path, largest_file), path, service_keys);
 }
 
 }  // namespace friedel

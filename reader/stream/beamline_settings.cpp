@@ -3,13 +3,13 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "common/errors.h"
 #include "reader/io/text.h"
 #include "reader/model/axis_chain.h"
 #include "reader/model/plausible.h"
 #include "reader/stream/beamline_config.h"
+#include "reader/stream/setting_name.h"
 
 namespace friedel {
 namespace {
@@ -154,14 +154,6 @@ constexpr Setting settings[] = {
     {"process.reference", [](Config& c, Given value) { c.reference_file = text_from(value); }},
 };
 
-std::string with_british_spelling(std::string key) {
-  for (const auto& [american, british] : {std::pair("center", "centre"), {"polarization", "polarisation"}}) {
-    if (const std::size_t at = key.find(american); at != std::string::npos)
-      key.replace(at, std::strlen(american), british);
-  }
-  return key;
-}
-
 std::pair<std::string_view, std::string_view> table_and_name(std::string_view key) {
   const std::size_t dot = key.find('.');
   if (dot == std::string_view::npos) return {"", key};
@@ -190,7 +182,7 @@ std::string_view name_of(SeriesKind kind) { return kind_names[static_cast<std::s
 bool setting_names_a_file(const std::string& key) { return key == "beamline.mask" || key == "process.reference"; }
 
 void apply_setting(BeamlineConfig& config, const std::string& key, const Value& value) {
-  const std::string spelt = with_british_spelling(key);
+  const std::string spelt = setting_name(key);
   const Setting* const setting = std::ranges::find(settings, spelt, &Setting::key);
   if (setting == std::end(settings)) throw unknown_key(spelt);
   try {

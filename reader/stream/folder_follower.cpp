@@ -20,6 +20,8 @@ using Clock = std::chrono::steady_clock;
 
 /// A data file of a thousand slow frames takes minutes, so a series that announces more is waited for that much longer.
 constexpr int patience_for_announced = 30;
+/// Images that announce no number, such as test shots, give way to the next data set after this long.
+constexpr std::chrono::milliseconds pause_before_another{2000};
 constexpr std::chrono::milliseconds between_scans{50};
 
 /// The same for all files of a data set: its master's path, or its images' template.
@@ -106,15 +108,17 @@ class FolderFollower::State {
     return candidate.start.has_value();
   }
 
-  bool is_idle(const Candidate& candidate, int patiences) const {
+  bool is_idle(const Candidate& candidate, Clock::duration time) const {
     // Time that the caller spent elsewhere says nothing until the folder has been looked at again.
-    return next_scan_ - between_scans > candidate.active + patiences * options_.patience;
+    return next_scan_ - between_scans > candidate.active + time;
   }
 
   bool has_ended(const Candidate& candidate) {
     if (candidate.series->is_complete()) return true;
-    if (!is_idle(candidate, 1)) return false;
-    return !announces_frames_ || is_idle(candidate, patience_for_announced) || std::ranges::any_of(waiting_, is_ready);
+    if (is_idle(candidate, (announces_frames_ ? patience_for_announced : 1) * options_.patience)) return true;
+    const bool expects_more = announces_frames_ || !candidate.series->obstacle().empty();
+    return is_idle(candidate, expects_more ? options_.patience : pause_before_another) &&
+           std::ranges::any_of(waiting_, is_ready);
   }
 
   void warn_of_obstacle(const Candidate& candidate, const char* code) {
@@ -138,7 +142,7 @@ class FolderFollower::State {
         waiting_.erase(candidate);
         return start_of(*current_, *first);
       }
-      const bool is_given_up = !first && is_idle(*candidate, patience_for_announced);
+      const bool is_given_up = !first && is_idle(*candidate, patience_for_announced * options_.patience);
       if (is_given_up) warn_of_obstacle(*candidate, "ignored_files");
       candidate = first || is_given_up ? waiting_.erase(candidate) : std::next(candidate);
     }

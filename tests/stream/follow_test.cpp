@@ -93,7 +93,7 @@ TEST_CASE("A master is followed as its data files appear, and half a file is wai
   CHECK(follower.take_warnings().empty());
 }
 
-TEST_CASE("Image files are followed in the order in which they become whole") {
+TEST_CASE("Image files are followed in the order in which they become whole, until the next data set comes") {
   const TemporaryFolder folder;
   const auto path = [&](int frame) { return folder / fmt::format("a_{:04}.cbf", frame + 11); };
   FolderFollower follower(folder.path(), {.patience = 1000s});
@@ -108,6 +108,9 @@ TEST_CASE("Image files are followed in the order in which they become whole") {
   write_text(path(3), cbf_frame(3));
   expect_frames(follower, {3});
   expect_nothing(follower);
+  write_text(folder / "b_0001.cbf", cbf_frame(0));
+  CHECK(expect<StreamEnd>(follower).files.size() == 3);
+  CHECK(expect<StreamStart>(follower).name == "b");
 }
 
 TEST_CASE("A series that stops is ended, with a word on what stayed unreadable, and the next one follows") {

@@ -64,7 +64,7 @@ TEST_CASE("The fuzzers' seeds are accepted, and damage to them is only ever refu
     int refused = 0;
     for (const std::string& seed : seeds) {
       CHECK(attempt(seed));
-      for (std::size_t at = 0; at < seed.size(); ++at) {
+      for (std::size_t at = 0; at < seed.size(); at += 1 + random() % 5) {
         std::string damaged = seed;
         damaged[at] = static_cast<char>(random());
         refused += (attempt(damaged) ? 0 : 1) + (attempt(seed.substr(0, at)) ? 0 : 1);

@@ -95,8 +95,10 @@ TEST_CASE("Sweeps with gaps, falling angles and stills survive replay and storag
 TEST_CASE("A swung-out detector, several axes and a CCD survive replay and storage bit for bit") {
   const TemporaryFolder folder;
   const std::string pixels = sample::stored(sample::counts(0), sample::uint16);
-  for (const std::string& content : {sample::cbf(sample::imgcif_header()), sample::smv(sample::dtrek_keys(), pixels),
-                                     sample::smv(sample::adsc_keys(), pixels)}) {
+  for (const std::string& content :
+       {sample::cbf(sample::imgcif_header()),
+        sample::smv(sample::dtrek_keys(), sample::stored(sample::counts(0), sample::int32)),
+        sample::smv(sample::adsc_keys(), pixels)}) {
     sample::write_file(folder / "x.img", content);
     check_round_trips(open_data_set({folder / "x.img"}));
     check_round_trips(open_data_set({folder / "x.img"}, {.distance = 123.456789, .axis = unit({0.3, 0.7, 0.1})}));

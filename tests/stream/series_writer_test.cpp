@@ -122,6 +122,16 @@ TEST_CASE("A frame can be read at once, as it came, while another thread holds H
   CHECK(sample::decoded(open_data_set({writer.master_path()}).sweeps.at(0), 0) == sample::counts(2500));
 }
 
+TEST_CASE("The master of a fast series states each file's frames as one run, which is quick to read") {
+  const auto master_size = [](double frame_time) {
+    const TemporaryFolder folder;
+    SeriesSetup setup = sample_setup(20'000);
+    setup.frame_time = frame_time;
+    return std::filesystem::file_size(SeriesWriter(setup, folder / "x").master_path());
+  };
+  CHECK(master_size(1e-9) < master_size(1) + 20'000);
+}
+
 TEST_CASE("A frame keeps its first bytes, and frames in other encodings are stored too") {
   const TemporaryFolder folder;
   SeriesWriter writer(sample_setup(3), folder / "x");

@@ -160,10 +160,11 @@ void write_master(const NxmxMaster& master) {
   write_whole_file(path, nexus_in_memory(path, bytes, [&](const Hdf5Node& entry) {
                      entry.text("definition", "NXmx");
                      entry.text("start_time", master.start_time);
-                     describe_data(entry.group("data", "NXdata"), master);
                      describe_sample(entry.group("sample", "NXsample"), master);
                      describe_instrument(entry.group("instrument", "NXinstrument"), master);
                      if (master.extend) master.extend(entry);
+                     // Last, so that only its virtual data set is in a later format of HDF5's.
+                     describe_data(entry.group("data", "NXdata"), master);
                    }));
 }
 
