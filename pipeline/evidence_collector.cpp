@@ -179,7 +179,10 @@ void EvidenceCollector::describe_sample() {
   const auto scattering = [&](const Spot& spot) { return experiment.scattering_vector({spot.x, spot.y}); };
   for (const auto& [spot, place, hkl] : sample.even) {
     if (is_near_ice(length(scattering(spot)))) evidence_.share_on_ice += 1.0 / static_cast<double>(sample.even.size());
-    if (hkl == Miller{} || spot.clipped != 0) continue;
+    // The centroid of a spot that is cut, by a gap or by an end of the scan, is not where its reflection is.
+    const bool is_cut =
+        spot.clipped != 0 || spot.first_frame == 0 || spot.last_frame + 1 == experiment.scan.frame_count;
+    if (hkl == Miller{} || is_cut) continue;
     if (const auto predicted = predict_near(experiment, hkl, spot.z)) {
       evidence_.residuals.push_back(residual_of(spot, predicted->pixel));
     }

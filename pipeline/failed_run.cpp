@@ -45,8 +45,8 @@ void report_failure(const NoResultError& error, const std::string& prefix, const
   const std::string page = failure.earlier_files.empty() && !exists(other_page) ? usual_page : other_page;
   failure.report = fs::path(page).filename();
   if (!failure.earlier_files.empty()) {
-    failure.verdict.findings.push_back("The results named " + fs::path(prefix).filename().string() +
-                                       " are from an earlier run, and were left as they were.");
+    failure.verdict.findings.push_back("The results named '" + fs::path(prefix).filename().string() +
+                                       "' are from an earlier run, and were left as they were.");
   }
   ReportSource source{.kind = "failed", .prefix = prefix, .command = command_line()};
   clock.run("report", [&] { source.figures_json = failure_figures(evidence); });

@@ -5,21 +5,31 @@
 
 #include "common/log.h"
 #include "common/parallel.h"
+#include "pipeline/command_line.h"
+#include "pipeline/failed_run.h"
 #include "pipeline/merged_file.h"
 #include "pipeline/model_files.h"
 #include "pipeline/results.h"
 #include "scaling/resolution.h"
+#include "writer/report/judge.h"
+#include "writer/report/report.h"
 #include "writer/result_json.h"
 #include "writer/summary.h"
 
 namespace friedel {
 namespace {
 
+std::vector<std::string> possible_outputs(const std::string& prefix) {
+  std::vector<std::string> outputs = possible_model_files(prefix);
+  outputs.insert(outputs.end(), {prefix + ".json", prefix + ".html"});
+  return outputs;
+}
+
 std::string checked_prefix(const ValidateOptions& options) {
   if (options.prefix.empty()) throw UsageError("-o: the prefix is empty");
   const std::string prefix = options.prefix + (options.prefix.ends_with('/') ? ValidateOptions{}.prefix : "");
-  std::vector<std::string> outputs = possible_model_files(prefix), inputs = options.models;
-  outputs.insert(outputs.end(), {prefix + ".json", prefix + ".html"});
+  const std::vector<std::string> outputs = possible_outputs(prefix);
+  std::vector<std::string> inputs = options.models;
   inputs.push_back(options.data);
   for (const std::string& output : outputs) check_writable(output);
   check_inputs_survive(outputs, inputs);
@@ -53,7 +63,8 @@ ValidateResult validate_files(const ValidateOptions& options, const Resources& r
   try {
     clock.run("validation", [&] { validation = validate_models(backend, measured.data, models); });
   } catch (const NoResultError& error) {
-    throw NoResultError(options.data + ": " + error.what());
+    report_failure(NoResultError(options.data + ": " + error.what()), prefix, possible_outputs(prefix), {}, warnings,
+                   clock);
   }
   validation.warnings.insert(validation.warnings.end(), warnings.begin(), warnings.end());
 
@@ -64,14 +75,16 @@ ValidateResult validate_files(const ValidateOptions& options, const Resources& r
   names.columns = measured.columns;
   const std::string json = validation_json(validation, names, backend.name(), clock.timings());
   files.add(prefix + ".json", {.head = json});
+  files.add(prefix + ".html", {.head = report_html({"validate", prefix, command_line(), json})});
   files.publish();
-  return {std::move(validation), {names.maps, names.model, prefix + ".json"}};
+  forget_failure(prefix);
+  return {std::move(validation), {names.maps, names.model, prefix + ".json", prefix + ".html"}};
 }
 
 std::string format_validation(const ValidateResult& result) {
   const Validation& validation = result.validation;
-  return fmt::format("{}{}\nWrote {}\n", validation_text(validation), warning_lines(validation.warnings),
-                     fmt::join(result.paths, ", "));
+  return fmt::format("{}{}\nWrote {}\n{}", validation_text(validation), warning_lines(validation.warnings),
+                     fmt::join(result.paths, ", "), verdict_text(judge_validation(validation)));
 }
 
 }  // namespace friedel

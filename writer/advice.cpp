@@ -92,7 +92,7 @@ constexpr Advice all_advice[] = {
   {"anisotropy", concern, "anisotropic diffraction",
    "The best direction reaches beyond the limit. Consider a finer `--d-min`, followed by an anisotropic cut."},
 
-  {"model_does_not_fit", concern, "a model that does not fit",
+  {"model_does_not_fit", concern, "a poor fit to the model",
    "Check that the model is of this crystal form. If it is the right molecule, use molecular replacement."},
   {"model_cell", note, "model of another cell", "If the cells differ by more than a few per cent, use molecular replacement."},
   {"model_setting", repair, "data moved to the model's setting",

@@ -239,6 +239,7 @@ std::string validation_json(const Validation& validation, const ValidationFiles&
                             const Timings& timings) {
   Object add;
   add("format_version", result_format_version)("version", version())("device", device)("kind", "validate");
+  add("verdict", judge_validation(validation));
   add("space_group", validation.data.space_group)("cell", validation.data.cell);
   add("wavelength", validation.data.wavelength)("d_min", validation.d_min)("warnings", validation.warnings);
   describe(add, validation, files);

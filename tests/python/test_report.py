@@ -9,8 +9,10 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
+from planted_structures import add_residue, intensity_mtz, place_in_solvent, protein
 
 MARKUP = "<img src=x onerror=alert(1) id=planted>&amp;'\""
+PATIENCE_MS = 200_000
 HEADER_MARKUP = "</script><b id=planted>"
 SMALL = ["--detector", "384x384", "--background", "0.5"]
 SWEEP = [*SMALL, "--cell", "34,34,46,90,90,90", "--d-min", "2.2", "--distance", "68", "--width", "1"]
@@ -51,11 +53,10 @@ def open_report(browser):
         page.on("pageerror", lambda error: problems.append(str(error)))
         page.on("dialog", lambda dialog: problems.append(dialog.message))
         page.on("request", lambda request: requests.append(request.url))
+        page.set_default_timeout(PATIENCE_MS)
         page.goto(path.as_uri())
-        for _ in range(2400):
-            if problems or page.locator("body[data-ready]").count() > 0:
-                break
-            page.wait_for_timeout(100)
+        page.locator("body[data-state]").wait_for(state="attached")
+        assert page.get_attribute("body", "data-state") == "ready", problems
         assert problems == []
         assert page.locator(".plot").count() == page.locator(".js-plotly-plot").count()
         yield page, result
@@ -204,6 +205,28 @@ def test_powder(images, folder, run_friedel, open_report):
         plotted = [value or 0 for value in plot_titled(page, "The sum of all images")[0]["y"]]
         assert plotted == pytest.approx(intensities, rel=1e-4)
         assert len(plot_titled(page, "Image by image")[0]["z"]) == 60
+
+
+def test_validate(folder, run_friedel, open_report):
+    crystal = ("P 21 21 21", (27, 32, 36, 90, 90, 90))
+    right, bound = protein(*crystal), protein(*crystal)
+    site = place_in_solvent(right, 4.5, seed=2)
+    ligand = [(f"C{i}", "C", site + step, 15) for i, step in enumerate(1.3 * np.vstack([np.eye(3), -np.eye(3)]))]
+    add_residue(bound[0][0], "LIG", 900, ligand)
+    intensity_mtz(bound, d_min=2.2).write_to_file(str(folder / "data.mtz"))
+    models = folder / "wrong.pdb", folder / f"{MARKUP}.pdb"
+    protein(*crystal, seed=5).write_pdb(str(models[0]))
+    right.write_pdb(str(models[1]))
+    run = run_friedel("validate", folder / "data.mtz", *models, "-o", folder / "check")
+    with open_report(folder / "check") as (page, result):
+        assert sections(page) == ["Model", "Run", "Methods"]
+        assert result["verdict"]["headline"] == "The best of 2 models fits the data."
+        assert run.stdout.endswith(result["verdict"]["findings"][-1] + "\n")
+        text, best, blob = page.inner_text("#model"), result["models"][0], result["validation"]["blobs"][0]
+        assert all(f"{model['r_free']:.3f}" in text for model in result["models"])
+        assert MARKUP in text and "Does not fit" in text and blob["atom"] in text
+        plotted = plot_titled(page, "R factors of the best model")[0]["y"]
+        assert plotted == [shell["r_work"] for shell in best["shells"]]
 
 
 def test_blank_images_get_a_report_until_a_run_succeeds(images, folder, run_friedel, open_report):

@@ -6,15 +6,12 @@
 #include "writer/report/judge.h"
 
 namespace friedel {
-namespace {
 
 RunVerdict good_unless_warned(const std::string& statement, const Warnings& warnings) {
   const std::vector<std::string> concerns = concerns_among(warnings);
   if (concerns.empty()) return {Grade::good, statement + "."};
   return {Grade::caution, fmt::format("{}, but with {}.", statement, list_in_words(concerns))};
 }
-
-}  // namespace
 
 RunVerdict judge_spots(const SpotsResult& result, const Warnings& warnings) {
   const std::size_t images = result.images.size();
@@ -61,6 +58,7 @@ RunVerdict judge_azint(const AzintResult& result, const Warnings& warnings) {
     verdict.findings.push_back(
         fmt::format("No pixel falls in {} of the bins, whose intensity is written as 0.", empty));
   }
+  verdict.findings.emplace_back("The calibration was not tested: with --sectors, true rings are straight lines.");
   return verdict;
 }
 

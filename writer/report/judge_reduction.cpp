@@ -74,6 +74,7 @@ std::string resolution(const Reduction& reduction) {
 std::string space_group(const SymmetryReport& symmetry) {
   if (symmetry.source == "option") return "The space group is the one given.";
   if (symmetry.source == "reference") return "The space group is the reference's.";
+  if (symmetry.source == "model") return "The space group is the one in which the model fits best.";
   std::vector<std::string> others;
   for (const SpaceGroupAlternative& other : symmetry.alternatives) others.push_back(other.space_group);
   if (others.empty()) return "No other space group explains the intensities as well.";
@@ -105,6 +106,7 @@ RunVerdict judge_reduction(const Reduction& reduction, const RunReport& report) 
   if (const auto& signal = reduction.analysis.anomalous; signal && signal->d_min) {
     findings.push_back(fmt::format("There is an anomalous signal to {:.2f} Å.", *signal->d_min));
   }
+  if (reduction.validation) std::ranges::copy(model_findings(*reduction.validation), std::back_inserter(findings));
   return verdict;
 }
 

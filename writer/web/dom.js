@@ -23,7 +23,7 @@ Friedel.format = {
   fixed: (value, decimals) => (Number.isFinite(value) ? value.toFixed(decimals).replace(/^-(?=[0.]*$)/, "") : "–"),
   percent: (share, decimals = 1) => (Number.isFinite(share) ? (100 * share).toFixed(decimals) : "–"),
   count: (value) => (Number.isFinite(value) ? value.toLocaleString("en-US") : "–"),
-  cell: (cell) => cell.map((value) => value.toFixed(2)).join("  "),
+  cell: (cell) => cell.map((value) => value.toFixed(2)).join("\u2002"),
 };
 
 /** Each column is {title, value(row), text}, where `text` aligns it to the left. */

@@ -197,7 +197,8 @@
         const side = scale * picture.bin;
         context.drawImage(layer, ...this.toScreen([0, 0], scale), layer.width * side, layer.height * side);
       }
-      const radius = Math.min(Math.max(4 * scale, 1.8), 24);
+      const isCrowded = picture.spots?.length > 200;
+      const radius = Math.min(Math.max(4 * scale, isCrowded ? 1.8 : 3.5), 24);
       this.drawMarks(context, "predictions", (x, y) => context.rect(x - radius, y - radius, 2 * radius, 2 * radius));
       this.drawMarks(context, "spots", (x, y) => {
         context.moveTo(x + 1.4 * radius, y);

@@ -96,7 +96,7 @@
       boundaries.length > 0 && "Dotted lines part the series.",
     ].filter(Boolean);
     const note = plots.length > 0 && notes.length > 0 && Friedel.el("p", { class: "muted" }, notes.join(" "));
-    return Report.section("Frames", "Against frame", note, Report.grid(Math.min(plots.length, 3), plots));
+    return Report.section("Frames", "Against frame", note, Report.grid(plots.length > 4 ? 3 : 2, plots));
   };
 
   function histogram(values) {

@@ -76,7 +76,7 @@
     d_A: "d (Å)",
   };
 
-  function profileMap(title, rowName, profiles, x) {
+  function profileMap(title, rowName, profiles, x, remark = "") {
     const values = profiles.z
       .flat()
       .filter((value) => value !== null)
@@ -84,7 +84,7 @@
     // The strongest rings would leave no colours for the others.
     const plotly = { zmin: values[0], zmax: values[Math.floor(0.99 * (values.length - 1))] };
     const series = [{ kind: "map", name: "Intensity", x: profiles.x, y: profiles.y, z: profiles.z, plotly }];
-    const caption = profiles.every > 1 ? `One row in ${profiles.every} is shown.` : "";
+    const caption = `${remark}${profiles.every > 1 ? ` One row in ${profiles.every} is shown.` : ""}`;
     return Report.plot(title, caption, { series, x, y: { title: rowName, showgrid: false } }, 340);
   }
 
@@ -108,7 +108,7 @@
         { series: lines, x, y: { title: "Intensity", fromZero: true } },
         380,
       ),
-      cake && profileMap("By azimuth", "Azimuth (°)", cake, x),
+      cake && profileMap("By azimuth", "Azimuth (°)", cake, x, "A ring that winds shows a wrong centre or tilt."),
       series && profileMap("Image by image", "Image", series, x),
     );
   };

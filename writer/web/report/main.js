@@ -1,7 +1,7 @@
 // Puts together the sections that fit the kind of run. The text comes first, and the plots follow one by one.
 "use strict";
 
-(async () => {
+async function showReport() {
   const { el } = Friedel;
   const { tableOne, model, resolution, frames, crystals, symmetry, twinning, detector, run, methods } = Report;
   const sectionsOf = {
@@ -26,5 +26,14 @@
     await new Promise((resolve) => setTimeout(resolve));
     await draw();
   }
-  document.body.dataset.ready = "true";
-})();
+}
+
+showReport().then(
+  () => (document.body.dataset.state = "ready"),
+  (error) => {
+    const message = `The rest of this report could not be drawn: ${error.message}. A newer browser may help.`;
+    document.querySelector("#summary").append(Friedel.el("p", { class: "error bad" }, message));
+    document.body.dataset.state = "broken";
+    console.error(error);
+  },
+);

@@ -15,7 +15,7 @@
       ["Pixels", (row) => known(row.size, (size) => `${size.join(" × ")} of ${row.pixel_mm} mm`)],
       [
         "Frames",
-        (row) => (row.step > 0 ? `${count(row.frames)} of ${row.step}°, from ${row.start}°` : count(row.frames)),
+        (row) => (row.step > 0 ? `${count(row.frames)} of ${row.step}°, from ${row.start}°` : row.frames || undefined),
       ],
       ["Wavelength (Å)", (row) => fixed(row.wavelength, 4)],
       ["Distance (mm)", (row) => known(row.distance, (value) => fixed(value, 2))],
@@ -32,7 +32,7 @@
         columns.map(([name, text]) => [name, (row) => text(row) ?? "–", name === "Source"]),
         rows,
       );
-      return el("div", { class: "wide" }, Report.card(title, Report.omitted(rows.length, result.sweeps_count), table));
+      return el("div", { class: "wide sweeps" }, Report.card(title, Report.omitted(rows.length, result.sweeps_count), table));
     }
     return Report.card(title, "", Report.facts(fields.map(([name, text]) => [name, text(rows[0])])));
   }
