@@ -39,8 +39,9 @@ FileContent placed_model_file(const Validation& validation) {
     for (gemmi::Residue& residue : chain.residues)
       for (gemmi::Atom& atom : residue.atoms) place(atom, *placed++);
   change_crystal(structure, validation.data);
-  gemmi::setup_entities(structure);
+  gemmi::add_entity_types(structure, false);  // For the TER records
   if (!validation.model->is_mmcif) return {.head = gemmi::make_pdb_string(structure)};
+  gemmi::setup_entities(structure);
   std::ostringstream text;
   gemmi::cif::write_cif_to_stream(text, gemmi::make_mmcif_document(structure));
   return {.head = std::move(text).str()};

@@ -13,12 +13,20 @@ namespace {
 
 constexpr double most_grid_points = 1 << 29;
 constexpr int elements = 119;
-/// The sharpest atom is blurred to this B factor over d_min². Its aliases then stay under 0.3 %.
-constexpr double sharpest_b = 8;
 /// Solvent is what a sphere of `probe` Å reaches, and all within `shrink` Å of that (Jiang and Brünger 1994).
 constexpr double probe = 1.0, shrink = 1.1;
 /// The mask is sampled as if for data within these limits in Å. Beyond the first it scatters next to nothing.
 constexpr double finest_solvent = 1.8, coarsest_solvent = 3;
+
+struct Accuracy {
+  std::size_t terms;
+  double sharpest_b;  ///< The sharpest atom is blurred to this B factor over d_min²
+  double cutoff;
+};
+/// Aliases reach 1.1 %, and the cutoff leaves out 0.7 % of an atom.
+constexpr Accuracy rough{1, 6, 6};
+/// 0.25 % and 0.04 %.
+constexpr Accuracy exact{5, 8, 9};
 
 /// a exp(-b s²/4)
 struct Term {
@@ -67,11 +75,21 @@ struct GridFrame {
   }
 
   /// exp(-xᵀ W⁻¹ x) for Cartesian x, where W is `widths`.
-  Gaussian gaussian(const Mat3& widths) const {
+  Gaussian gaussian(const Mat3& widths, double cutoff) const {
     const Mat3 on_grid = to_grid * widths * transpose(to_grid), form = inverse(on_grid);
     const auto term = [&](int i, int j) { return static_cast<float>(form[i][j]); };
-    const auto reach = [&](int i) { return static_cast<float>(std::sqrt(Gaussian::cutoff * on_grid[i][i])); };
-    return {{}, term(0, 0), term(1, 1), term(2, 2), term(0, 1), term(0, 2), term(1, 2), reach(1), reach(2), 1};
+    const auto reach = [&](int i) { return static_cast<float>(std::sqrt(cutoff * on_grid[i][i])); };
+    return {{},
+            term(0, 0),
+            term(1, 1),
+            term(2, 2),
+            term(0, 1),
+            term(0, 2),
+            term(1, 2),
+            reach(1),
+            reach(2),
+            1,
+            static_cast<float>(cutoff)};
   }
 
   Vec3 size;
@@ -116,7 +134,8 @@ Sampling Calculator::sampling(GridShape grid, std::size_t count) const {
 }
 
 Calculator::Density Calculator::density_of(std::span<const Atom> atoms) const {
-  const std::size_t terms = detail_ == Atoms::one_gaussian ? 1 : 5;
+  const Accuracy accuracy = detail_ == Atoms::one_gaussian ? rough : exact;
+  const std::size_t terms = accuracy.terms;
   std::array<std::optional<FormFactor>, elements> factors;
   double sharpest = math::infinity;
   for (const Atom& atom : atoms) {
@@ -128,7 +147,7 @@ Calculator::Density Calculator::density_of(std::span<const Atom> atoms) const {
     sharpest = std::min(sharpest, least_b(atom.b) + (*factor)[terms - 1].b);
   }
 
-  Density density{std::vector<Gaussian>(atoms.size() * terms), sharpest_b * math::square(d_min()) - sharpest};
+  Density density{std::vector<Gaussian>(atoms.size() * terms), accuracy.sharpest_b * math::square(d_min()) - sharpest};
   const GridFrame frame(observed_.cell, grid_);
   parallel_blocks(atoms.size(), 1024, [&](std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) {
@@ -138,7 +157,7 @@ Calculator::Density Calculator::density_of(std::span<const Atom> atoms) const {
         const Term term = (*factors[atom.element])[k];
         const Mat3 widths = (1 / math::square(2 * math::pi)) * (atom.b + (term.b + density.blur) * Mat3::identity());
         const double volume = math::pi * std::sqrt(math::pi * determinant(widths));
-        Gaussian& gaussian = density.gaussians[i * terms + k] = frame.gaussian(widths);
+        Gaussian& gaussian = density.gaussians[i * terms + k] = frame.gaussian(widths, accuracy.cutoff);
         gaussian.centre = centre;
         gaussian.height = static_cast<float>(atom.occupancy * term.a / volume);
       }
@@ -183,7 +202,7 @@ std::vector<Complex> Calculator::solvent_factors(std::span<const Atom> atoms) co
   for (const Atom& atom : atoms) {
     if (atom.element == 1 || atom.occupancy <= 0) continue;
     const double radius = gemmi::Element(atom.element).vdw_r() + probe;
-    Gaussian sphere = frame.gaussian((radius * radius / Gaussian::cutoff) * Mat3::identity());
+    Gaussian sphere = frame.gaussian(radius * radius * Mat3::identity(), 1);
     for_each_copy(observed_, frame.to_fractional * atom.position, [&](Vec3 copy) {
       sphere.centre = frame.place(copy);
       spheres.push_back(sphere);

@@ -18,6 +18,8 @@ double reach_of_chance(std::size_t reflections, std::size_t parameters) {
 
 }  // namespace
 
+bool is_beaten(double correlation, double best) { return best >= good_fit && correlation < best / 2; }
+
 Choice choose_candidate(std::span<const double> correlations, std::size_t reflections, std::size_t parameters) {
   const double best = std::ranges::max(correlations);
   const double least = std::max(poor_fit, reach_of_chance(reflections, parameters));

@@ -20,6 +20,9 @@ struct Choice {
 /// wrong model reaches by chance with this many reflections and parameters.
 Choice choose_candidate(std::span<const double> correlations, std::size_t reflections, std::size_t parameters);
 
+/// Whether a candidate is so far behind one that fits that its chains need no refinement.
+bool is_beaten(double correlation, double best);
+
 /// Whether errors of ten times the tolerance could change the order of two R factors or correlations.
 inline bool is_close(double one, double other) { return std::fabs(one - other) < 10 * back_end_tolerance; }
 

@@ -91,6 +91,11 @@ void remove_polar_force(const Observed& observed, const std::vector<Bodies::Iner
   for (std::size_t i = 0; i < forces.size(); ++i) forces[i].shift -= inertia[i].mass * polar;
 }
 
+/// A gain below this raises the log-likelihood by under 0.2, and only fits noise. It ends a wrong model's steps early.
+double insignificant_gain(double correlation, std::size_t reflections) {
+  return 0.2 * (1 - correlation * correlation) / (static_cast<double>(reflections) * std::max(correlation, 0.1));
+}
+
 }  // namespace
 
 std::vector<Atom> refine_bodies(const Calculator& calculator, const Bodies& bodies, std::vector<Atom> atoms,
@@ -105,7 +110,7 @@ std::vector<Atom> refine_bodies(const Calculator& calculator, const Bodies& bodi
   const double longest_step = calculator.d_min() / 5, shortest_step = calculator.d_min() / 500;
 
   StepEstimator estimator(inertia, calculator.d_min());
-  double value = correlation.of(start.atoms);
+  double value = correlation.of(start.atoms), last_gain = 0;
   Motions force = force_at(start.atoms);
   Motions step = estimator.step_for(force);
   for (int count = 0; count < most_steps && estimator.size_of(step) > shortest_step; ++count) {
@@ -118,7 +123,10 @@ std::vector<Atom> refine_bodies(const Calculator& calculator, const Bodies& bodi
       continue;
     }
     atoms = std::move(trial);
+    const double gain = trial_value - value;
+    if (gain < last_gain && gain < insignificant_gain(value, calculator.count())) break;
     value = trial_value;
+    last_gain = gain;
     const Motions next_force = force_at(factors);
     estimator.learn(step, plus(force, -1, next_force));
     force = next_force;

@@ -44,26 +44,50 @@ struct Trial {
   std::size_t reflections = 0, parameters = 0;
 };
 
+/// Refines the chosen trials as whole models, or chain by chain.
+void refine_trials(EnginePool& pool, const MergedData& inner, std::optional<int> test_flag,
+                   const std::vector<Trial*>& trials, bool by_chain) {
+  // A task may be run twice, so it changes nothing that it reads.
+  std::vector<std::optional<Trial>> refined(trials.size());
+  pool.run(trials.size(), grid_points(Observed(inner, test_flag)), [&](std::size_t i, RigidBodyEngine& engine) {
+    const Trial& trial = *trials[i];
+    const Observed observed(in_setting(inner, trial.setting), test_flag);
+    const Bodies bodies = by_chain ? smallest_bodies(observed, trial.atoms) : Bodies::whole(trial.atoms);
+    if (by_chain && bodies.size() == 1) return;
+    ModelFit fit = search(engine, observed, bodies, trial.atoms);
+    refined[i] = {trial.model,          trial.setting,
+                  std::move(fit.atoms), fit.r.r_work.value_or(1),
+                  fit.correlation,      static_cast<std::size_t>(fit.r.work),
+                  6 * bodies.size()};
+  });
+  for (std::size_t i = 0; i < trials.size(); ++i)
+    if (refined[i]) *trials[i] = std::move(*refined[i]);
+}
+
+void refine_in_two_rounds(EnginePool& pool, const MergedData& inner, std::optional<int> test_flag,
+                          std::vector<Trial>& trials) {
+  std::vector<Trial*> running;
+  for (Trial& trial : trials) running.push_back(&trial);
+  refine_trials(pool, inner, test_flag, running, false);
+  std::erase_if(running, [&](const Trial* trial) {
+    const auto own = std::ranges::equal_range(trials, trial->model, {}, &Trial::model);
+    const auto leader = std::ranges::max_element(own, {}, &Trial::correlation);
+    return is_beaten(trial->correlation, leader->correlation);
+  });
+  refine_trials(pool, inner, test_flag, running, true);
+}
+
 std::vector<Placement> search_candidates(EnginePool& pool, const MergedData& inner, std::optional<int> test_flag,
                                          Models models) {
   const TraceRange range("validation: search");
   std::vector<Candidates> candidates(models.size());
   parallel_for(models.size(), [&](std::size_t m) { candidates[m] = list_candidates(inner, *models[m]); });
   std::vector<Trial> trials;
-  for (std::size_t m = 0; m < models.size(); ++m)
-    for (const Setting& setting : candidates[m].settings) trials.push_back({m, setting});
-
-  pool.run(trials.size(), grid_points(Observed(inner, test_flag)), [&](std::size_t i, RigidBodyEngine& engine) {
-    Trial& trial = trials[i];
-    const Observed observed(in_setting(inner, trial.setting), test_flag);
-    ModelFit fit =
-        search(engine, observed, atoms_in_cell(*models[trial.model], candidates[trial.model], observed.cell));
-    trial.r_work = fit.r.r_work.value_or(1);
-    trial.correlation = fit.correlation;
-    trial.reflections = fit.r.work;
-    trial.parameters = 6 * smallest_bodies(observed, fit.atoms).size();
-    trial.atoms = std::move(fit.atoms);
-  });
+  for (std::size_t m = 0; m < models.size(); ++m) {
+    for (const Setting& setting : candidates[m].settings)
+      trials.push_back({m, setting, atoms_in_cell(*models[m], candidates[m], cell_in_setting(inner.cell, setting))});
+  }
+  refine_in_two_rounds(pool, inner, test_flag, trials);
 
   std::vector<Placement> placements;
   for (std::size_t m = 0; m < models.size(); ++m) {
@@ -110,13 +134,15 @@ void share_data(const MergedData& data, const Mat3& change, std::optional<int> t
 
 void fit_to_all_data(EnginePool& pool, std::vector<Placement>& placements, bool refine) {
   const TraceRange range("validation: all reflections");
+  std::vector<ModelFit> fits(placements.size());
   pool.run(placements.size(), grid_points(*placements[0].observed), [&](std::size_t i, RigidBodyEngine& engine) {
-    Placement& placement = placements[i];
+    const Placement& placement = placements[i];
     const Observed& observed = *placement.observed;
     const Calculator calculator(engine, observed, observed.size(), Calculator::Atoms::five_gaussians);
-    const ModelFit fit = assess(calculator, placement.fit.atoms);
-    placement.fit = refine && is_recognised(placement.choice.verdict) ? polish(calculator, fit) : fit;
+    fits[i] = assess(calculator, placement.fit.atoms);
+    if (refine && is_recognised(placement.choice.verdict)) fits[i] = polish(calculator, std::move(fits[i]));
   });
+  for (std::size_t i = 0; i < placements.size(); ++i) placements[i].fit = std::move(fits[i]);
 }
 
 }  // namespace

@@ -34,12 +34,6 @@ ModelFit refine_with_solvent(const Calculator& calculator, const Bodies& bodies,
   return moved ? assess(calculator, std::move(atoms)) : start;
 }
 
-/// Low resolution may also lead a well placed model astray. Then the last level starts from where it was.
-ModelFit descend(RigidBodyEngine& engine, const Calculator& last, const Bodies& bodies, const ModelFit& start) {
-  const ModelFit coarse = assess(last, refine_without_solvent(engine, last.observed(), bodies, start.atoms));
-  return refine_with_solvent(last, bodies, coarse.correlation > start.correlation ? coarse : start, search_steps);
-}
-
 }  // namespace
 
 Bodies smallest_bodies(const Observed& observed, std::span<const Atom> atoms) {
@@ -55,11 +49,12 @@ ModelFit assess(const Calculator& calculator, std::vector<Atom> atoms) {
   return {std::move(atoms), std::move(factors), r, correlation};
 }
 
-ModelFit search(RigidBodyEngine& engine, const Observed& observed, std::vector<Atom> atoms) {
+ModelFit search(RigidBodyEngine& engine, const Observed& observed, const Bodies& bodies, std::vector<Atom> atoms) {
   const Calculator last(engine, observed, observed.size(), Calculator::Atoms::one_gaussian);
-  const Bodies whole = Bodies::whole(atoms), chains = smallest_bodies(observed, atoms);
-  const ModelFit as_one = descend(engine, last, whole, assess(last, std::move(atoms)));
-  return chains.size() > 1 ? descend(engine, last, chains, as_one) : as_one;
+  const ModelFit start = assess(last, std::move(atoms));
+  const ModelFit coarse = assess(last, refine_without_solvent(engine, observed, bodies, start.atoms));
+  // Low resolution may also lead a well placed model astray. Then the last level starts from where it was.
+  return refine_with_solvent(last, bodies, coarse.correlation > start.correlation ? coarse : start, search_steps);
 }
 
 ModelFit polish(const Calculator& calculator, ModelFit fit) {

@@ -24,8 +24,8 @@ std::vector<Atom> refine_bodies(const Calculator& calculator, const Bodies& bodi
 /// The chains, if there are reflections enough to place each; or else the whole model.
 Bodies smallest_bodies(const Observed& observed, std::span<const Atom> atoms);
 
-/// Refines the whole model from low resolution to the end of `observed`, and then chain by chain.
-ModelFit search(RigidBodyEngine& engine, const Observed& observed, std::vector<Atom> atoms);
+/// Refines the bodies from low resolution to the end of `observed`.
+ModelFit search(RigidBodyEngine& engine, const Observed& observed, const Bodies& bodies, std::vector<Atom> atoms);
 
 /// A last few steps with exact form factors, if they lower R-work.
 ModelFit polish(const Calculator& calculator, ModelFit fit);

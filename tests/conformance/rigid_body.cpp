@@ -35,7 +35,7 @@ Results run_steps(RigidBodyEngine& engine, int geometry, Size size) {
     indices.push_back({i % 5 - 2, i / 5 % 3, 1 + i / 15});
     coefficients.push_back({below(1), below(1)});
   }
-  std::vector<Gaussian> atoms(6 * scale, {{}, 0.5F, 0.5F, 0.5F, 0, 0, 0, 4.3F, 4.3F, 1});
+  std::vector<Gaussian> atoms(6 * scale, {{}, 0.5F, 0.5F, 0.5F, 0, 0, 0, 4.3F, 4.3F, 1, 9});
   for (Gaussian& atom : atoms) atom.centre = {below(grid.nu), below(grid.nv), below(grid.nw)};
   const GridStep steps[] = {{0, 0, 0}, {1, 0, 0}, {0, -1, 0}};
 

@@ -9,10 +9,10 @@ from planted_structures import add_residue, protein, reindexed
 from validating import codes, saved
 
 COMMON = ["--detector", "384x384", "--background", 0.5]
-SWEEP = ["--space-group", "P 41", "--cell", "34,34,46,90,90,90", "--d-min", 2.6, "--photons", 1500]
-SWEEP += ["--width", 1, "--frames", 90, "--distance", 80, *COMMON]
-STILLS = ["--space-group", "P 61", "--cell", "52,52,66,90,90,120", "--d-min", 3.2, "--photons", 300]
-STILLS += ["--width", 0, "--mosaicity", 0.08, "--frames", 300, "--distance", 105, *COMMON]
+SWEEP = ["--space-group", "P 41", "--cell", "34,34,46,90,90,90", "--d-min", 3, "--photons", 1500]
+SWEEP += ["--width", 1, "--frames", 90, "--distance", 110, *COMMON]
+STILLS = ["--space-group", "P 61", "--cell", "46,46,58,90,90,120", "--d-min", 3.2, "--photons", 300]
+STILLS += ["--width", 0, "--mosaicity", 0.08, "--frames", 300, "--distance", 120, *COMMON]
 
 
 def model_of(mtz):
@@ -50,7 +50,7 @@ class Crystal:
         self.plain = self.run("process", folder / "images", "plain")
 
     def run(self, command, source, name, *options):
-        self.run_friedel(command, source, "-o", self.folder / name, *options)
+        self.run_friedel(command, source, "-o", self.folder / name, "--d-min", 3.4, *options)
         return json.loads((self.folder / f"{name}.json").read_text())
 
     def mtz(self, name):

@@ -97,7 +97,7 @@ def test_models_are_ranked_and_wrong_ones_are_called_wrong(run_friedel, tmp_path
     part, fragment = truth.clone(), truth.clone()
     del part[0]["A"][:5]
     del fragment[0]["A"][: len(truth[0]["A"]) * 6 // 10]
-    others = [protein(*ORTHORHOMBIC), protein(*TETRAGONAL, seed=2)]
+    others = [protein(*ORTHORHOMBIC, seed=3), protein(*TETRAGONAL, seed=2)]
     result = validate(run_friedel, tmp_path, intensity_mtz(truth), *others, fragment, part, truth)
     verdicts = {model["file"][-5]: model["verdict"] for model in result["models"]}
     assert list(verdicts)[:3] == ["4", "3", "2"]

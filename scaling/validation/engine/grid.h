@@ -26,13 +26,11 @@ struct GridVector {
 
 /// `height` times exp(-q), where q is a quadratic form of the offset from the centre.
 struct Gaussian {
-  /// It ends where q reaches this, which leaves out 0.04 % of its volume.
-  static constexpr float cutoff = 9;
-
   GridVector centre;
   float uu = 0, vv = 0, ww = 0, uv = 0, uw = 0, vw = 0;
   float reach_v = 0, reach_w = 0;  ///< The largest offsets within the cutoff
   float height = 0;                ///< e/Å³
+  float cutoff = 0;                ///< It ends where q reaches this
 };
 
 /// Planes of constant w.
@@ -41,6 +39,7 @@ struct PlaneRange {
 };
 
 FRIEDEL_HD inline int wrapped(int index, int size) {
+  if (static_cast<unsigned>(index) < static_cast<unsigned>(size)) return index;
   const int rest = index % size;
   return rest < 0 ? rest + size : rest;
 }
@@ -55,13 +54,10 @@ FRIEDEL_HD inline float quick_exp(float x) {
   if (x < -80) return 0;
   const int twos = round_down(x * 1.44269504F + 0.5F);
   const float rest = x - static_cast<float>(twos) * 0.693147181F;
-  float series = 1.0F / 720;
-  series = series * rest + 1.0F / 120;
-  series = series * rest + 1.0F / 24;
-  series = series * rest + 1.0F / 6;
-  series = series * rest + 0.5F;
-  series = series * rest + 1;
-  series = series * rest + 1;
+  // In pairs of terms, which a processor works on side by side.
+  const float square = rest * rest;
+  const float upper = (1.0F / 24 + rest * (1.0F / 120)) + square * (1.0F / 720);
+  const float series = ((1 + rest) + square * (0.5F + rest * (1.0F / 6))) + (square * square) * upper;
   const std::int32_t bits = (twos + 127) << 23;
   float power = 0;
   memcpy(&power, &bits, sizeof power);
@@ -84,8 +80,8 @@ FRIEDEL_HD void for_each_point(const Gaussian& gaussian, GridShape grid, PlaneRa
       const float dv = static_cast<float>(v) - g.centre.v;
       const float summit = -(g.uv * dv + g.uw * dw) * inverse_uu;
       const float least_q = g.vv * dv * dv + 2 * g.vw * dv * dw + g.ww * dw * dw - g.uu * summit * summit;
-      if (least_q >= Gaussian::cutoff) continue;
-      const float half_width = std::sqrt((Gaussian::cutoff - least_q) * inverse_uu);
+      if (least_q >= g.cutoff) continue;
+      const float half_width = std::sqrt((g.cutoff - least_q) * inverse_uu);
       const int first = round_down(g.centre.u + summit - half_width) + 1;
       const int last = round_down(g.centre.u + summit + half_width);
       if (first > last) continue;
