@@ -164,7 +164,13 @@ std::vector<CaseKey> case_keys() {
 }
 
 Case parse_case(const std::string& json) {
-  const Json object = Json::parse(json, nullptr, false, true);
+  Json object;
+  try {
+    object = Json::parse(json, nullptr, true, true);
+  } catch (const Json::exception& error) {
+    const std::string message = error.what();
+    throw UsageError("a case is a JSON object, and this has a " + message.substr(message.find("] ") + 2));
+  }
   if (!object.is_object()) throw UsageError("a case is a JSON object, such as {\"frames\": 90}");
   Case settings;
   for (const auto& [key, value] : object.items()) {
