@@ -66,6 +66,13 @@ def test_options_rank_above_an_xds_inp(run_friedel, folder, segmented):
     assert (result["d_min"], result["sweeps"][0]["frames"]) == (3, 18)
 
 
+def test_an_xds_inp_finds_the_master_of_its_template(run_friedel, folder):
+    for name in ("sweep_??????.h5", "sweep_data_??????.h5", "sweep_master.h5"):
+        (folder / "nexus/XDS.INP").write_text(f"NAME_TEMPLATE_OF_DATA_FRAMES=images/{name}\nDATA_RANGE=11 30\n")
+        (sweep,) = json.loads(run_friedel("info", "--json", folder / "nexus/XDS.INP").stdout)["sweeps"]
+        assert (sweep["format"], sweep["first_frame"], sweep["frames"], sweep["start_angle"]) == ("NXmx", 11, 20, 10)
+
+
 def test_the_experiments_point_at_the_images(both, folder):
     nexus, cbf = read_experiments(both.with_suffix(".expt"))
     assert Path(nexus["imageset"]["template"]).is_file() and Path(nexus["imageset"]["template"]).is_absolute()

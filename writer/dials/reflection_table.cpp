@@ -111,7 +111,12 @@ class Row {
   double partiality() const { return seen_.fraction; }
   double background() const { return seen_.background; }
   double photons() const { return double{seen_.intensity} / seen_.correction; }
-  double variance() const { return math::square(double{seen_.sigma} / seen_.correction); }
+  /// DIALS weights by it. As in its own fit, it rises on both sides of zero, or weak means would come out too low.
+  double variance() const {
+    const double corrected =
+        seen_.background_variance + double{seen_.variance_per_intensity} * std::fabs(seen_.intensity);
+    return corrected / math::square(double{seen_.correction});
+  }
   // DIALS needs a summation intensity, and divides it by the partiality. It gets the fitted one back.
   double photons_seen() const { return photons() * partiality(); }
   double variance_seen() const { return variance() * math::square(partiality()); }
