@@ -13,7 +13,7 @@ TEXT_COLUMN = 30  # Of CLI11's help, in bytes
 
 # The commands that a page of the manual explains. Others need no entry.
 TOPICS = {
-    "process": ["tutorial", "inputs", "outputs", "stills", "xds-and-dials"],
+    "process": ["tutorial", "inputs", "outputs", "report", "stills", "xds-and-dials"],
     "info": ["inputs"],
     "merge": ["outputs"],
     "spots": ["spots"],
@@ -21,16 +21,17 @@ TOPICS = {
     "validate": ["validation"],
     "batch": ["cluster"],
     "serve": ["beamline", "service"],
-    "replay": ["beamline"],
+    "replay": ["streams"],
     "regress": ["regression"],
     "bench": ["regression"],
     "simulate": ["simulation"],
     "demo": ["simulation"],
+    "completion": ["installation"],
 }
 # Options that mean the same wherever they appear, and stand once on the page.
 GROUPS = {
     "reading images": "--frames --beam-centre --distance --wavelength --axis --rotation-step --pixel-size --mask",
-    "merging": "--write --space-group --cell --d-min --d-max --reference",
+    "merging": "--write --space-group --cell --d-min --d-max --reference --model",
     "resources": "--device --workers --memory",
 }
 EVERYWHERE = {"--help", "--verbose", "--quiet"}

@@ -40,7 +40,7 @@ def calls_in(script):
     """The arguments of each call of the program in a shell script."""
     for line in script.replace("\\\n", " ").splitlines():
         for part in re.split(r" (?:&&?|\|\|?) |; ", line.split(" #")[0]):
-            call = re.search(r"(?:^|[ /(])friedel ([a-z].*)|^\./run ((?!exec|test)[a-z].*)", part)
+            call = re.search(r"(?:^|[ /(])friedel (?!friedel )([a-z].*)|^\./run ((?!exec|test)[a-z].*)", part)
             if call and not part.lstrip().startswith("#"):
                 arguments = call[1] or call[2]
                 yield shlex.split(arguments) if arguments.count('"') % 2 == 0 else arguments.split()

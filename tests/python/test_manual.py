@@ -61,7 +61,7 @@ def test_the_examples_run(page, samples, program, tmp_path):
     environment = {**os.environ, "PATH": f"{program.parent}:{os.environ['PATH']}", "PYTHONPATH": str(build / "python")}
 
     def run(block, *command):
-        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=280)
+        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=200)
         advice = "Mend the example, or write no-run after its language if it cannot run in a test"
         assert done.returncode == 0, f"{block.place}: {advice}\n{done.stdout[-1000:]}{done.stderr[-2000:]}"
 
