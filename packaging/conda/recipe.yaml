@@ -75,7 +75,6 @@ requirements:
   run:
     - python
     - numpy >=2.1
-    - ${{ pin_compatible("gemmi", upper_bound="x.x.x") }}
   run_constraints:
     - openmpi >=5,<6
   ignore_run_exports:

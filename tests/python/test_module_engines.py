@@ -34,7 +34,7 @@ def with_spot(dtype=np.int32):
 def test_frames_are_chosen_as_numpy_chooses_them(sweep):
     frames = sweep[:]
     assert (frames.shape, frames.dtype, len(sweep)) == ((30, 384, 384), np.uint16, 30)
-    for choice in (7, -1, np.int64(2), slice(3, 20, 5), slice(None, None, -7), slice(5, 5), [4, 1], np.arange(30) < 2):
+    for choice in (7, -1, np.int64(2), slice(3, 20, 5), slice(None, None, -7), slice(5, 5), [4, 1], [True, False] * 15):
         np.testing.assert_array_equal(sweep[choice], frames[choice])
     with pytest.raises(IndexError, match="0 to 29"):
         sweep[30]
@@ -43,8 +43,8 @@ def test_frames_are_chosen_as_numpy_chooses_them(sweep):
 def test_options_overrule_the_header(friedel, master, sweep):
     mask = np.zeros((384, 384), bool)
     mask[5, 9] = True
-    part = friedel.open(master, frames=(11, 20), distance=70, mask=mask).sweeps[0]
-    assert (len(part), part.first_frame_number, part.geometry.start) == (10, 11, sweep.geometry.start + 10)
+    part = friedel.open(master, frames=(11, None), distance=70, mask=mask).sweeps[0]
+    assert (len(part), part.first_frame_number, part.geometry.start) == (20, 11, sweep.geometry.start + 10)
     assert part.geometry.distance == pytest.approx(70)
     np.testing.assert_array_equal(part.geometry.mask, sweep.geometry.mask | mask)
     np.testing.assert_array_equal(part[0], sweep[10])

@@ -123,8 +123,8 @@ class Sweep:
         try:
             if isinstance(frames, slice):
                 chosen = list(every[frames])
-            elif isinstance(frames, np.ndarray) and frames.dtype == bool and frames.shape == (len(self),):
-                chosen = np.flatnonzero(frames).tolist()
+            elif np.ndim(frames) == 1 and np.asarray(frames).dtype == bool:
+                chosen = np.arange(len(self))[frames].tolist()
             elif np.iterable(frames):
                 chosen = [every[frame] for frame in frames]
             else:

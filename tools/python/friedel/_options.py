@@ -17,6 +17,7 @@ Path = str | os.PathLike[str]
 Inputs = Path | Iterable[Path]
 Image = Path | NDArray[Any]
 Numbers = str | Sequence[float] | NDArray[Any]
+Frames = str | tuple[int | None, int | None]
 Device = Literal["auto", "cpu", "gpu"]
 
 
@@ -43,7 +44,7 @@ class GeometryOptions(HeaderOptions, total=False):
 
 
 class OpenOptions(HeaderOptions, total=False):
-    frames: Numbers | None
+    frames: Frames | None
     poni: Path | None
 
 
@@ -53,7 +54,7 @@ class IndexOptions(ResourceOptions, total=False):
 
 
 class ProcessOptions(HeaderOptions, IndexOptions, total=False):
-    frames: Numbers | None
+    frames: Frames | None
     output: Path | None
     write: str | Sequence[str] | None
     d_min: float | None
@@ -94,6 +95,8 @@ def encode_paths(paths: Inputs) -> list[bytes]:
 def encode_value(name: str, value: Any) -> bytes:
     if isinstance(value, str | bytes | os.PathLike):
         return os.fsencode(value)
+    if value is None:
+        return b""  # The open end of a range
     if isinstance(value, bool | np.bool_):
         return b"true" if value else b"false"
     if isinstance(value, range | slice):
@@ -130,8 +133,8 @@ def encoded(options: Mapping[str, Any], known: type) -> Iterator[list[tuple[str,
                 raise UsageError(f"'{name}' is not an option here. Choose from {', '.join(known.__annotations__)}.")
             if value is None:
                 continue
-            if name in IMAGES and isinstance(value, np.ndarray):
-                value = save_image(name, value, stack.enter_context(tempfile.TemporaryDirectory()))
+            if name in IMAGES and not isinstance(value, str | bytes | os.PathLike):
+                value = save_image(name, np.asarray(value), stack.enter_context(tempfile.TemporaryDirectory()))
             texts = encode_paths(value) if name in REPEATED else [encode_value(name, value)]
             pairs += [(name.replace("_", "-"), text) for text in texts]
         yield pairs
