@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <functional>
 #include <mutex>
 
 #include "common/errors.h"
@@ -130,13 +131,29 @@ Draft draft_table(const Experiment& experiment, const PixelMask& mask, const Bin
   return draft;
 }
 
-BinScales choose_scales(const Draft& draft, int bin_count) {
+std::vector<std::uint32_t> count_shares(std::span<const std::uint16_t> bins, int bin_count) {
   std::vector<std::uint32_t> shares(bin_count + 1);
-  for (const std::uint16_t bin : draft.bins) ++shares[bin];
+  const auto parts = map_blocks(bins.size(), bins.size() / 16 + 1, [&](std::size_t begin, std::size_t end) {
+    std::vector<std::uint32_t> part(shares.size());
+    for (const std::uint16_t bin : bins.subspan(begin, end - begin)) ++part[bin];
+    return part;
+  });
+  for (const auto& part : parts) std::ranges::transform(shares, part, shares.begin(), std::plus{});
+  return shares;
+}
+
+float largest_of(std::span<const float> values) {
+  return std::ranges::max(map_blocks(values.size(), values.size() / 16 + 1, [&](std::size_t begin, std::size_t end) {
+    return std::ranges::max(values.subspan(begin, end - begin));
+  }));
+}
+
+BinScales choose_scales(const Draft& draft, int bin_count) {
+  std::vector<std::uint32_t> shares = count_shares(draft.bins, bin_count);
   shares.back() = 1;
   const int term_bits = sum_bits - static_cast<int>(std::bit_width(std::ranges::max(shares) - 1));
   int norm_bits = 0;
-  std::frexp(std::ranges::max(draft.norms), &norm_bits);
+  std::frexp(largest_of(draft.norms), &norm_bits);
   const int share_bits = draft.starts.empty() ? 0 : std::min(term_bits - count_bits, finest_share_bits);
   return {share_bits, std::ldexp(1.0, -share_bits), std::ldexp(1.0, term_bits - count_bits),
           std::ldexp(1.0, term_bits - norm_bits), std::ldexp(1.0, term_bits - 2 * norm_bits)};
