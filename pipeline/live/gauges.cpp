@@ -22,6 +22,16 @@ struct Sample {
   Counters counters;
 };
 
+/// Fresh pages for each frame would cost the receiving thread more than its copy does, so a fast stream keeps what it
+/// frees. At other times that would let each of glibc's many arenas creep up to the size of a heap.
+void tune_allocator(double bytes_per_second) {
+  constexpr int largest_from_heap = 32 << 20, heap_size = 64 << 20, small = 256 << 10;
+  const bool is_fast = bytes_per_second > 2e8;
+  mallopt(M_MMAP_THRESHOLD, largest_from_heap);
+  mallopt(M_TRIM_THRESHOLD, is_fast ? 4 * heap_size : small);
+  mallopt(M_TOP_PAD, is_fast ? heap_size : small / 2);
+}
+
 std::int64_t ended_series(const Counters& counters) {
   return counters.series_done + counters.series_without_result + counters.series_failed + counters.series_cancelled;
 }
@@ -31,6 +41,7 @@ std::int64_t ended_series(const Counters& counters) {
 Gauges::Gauges(Ledger& ledger, std::string data_folder)
     : ledger_(ledger), data_folder_(std::move(data_folder)), began_(elapsed_seconds()) {
   measure_disk();
+  tune_allocator(0);
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
 }
 
@@ -62,6 +73,7 @@ void Gauges::run(const std::stop_token& stop) {
       status.frames_per_second = rate(&Counters::frames_received);
       status.bytes_per_second = rate(&Counters::bytes_received);
     });
+    tune_allocator(rate(&Counters::bytes_received));
     samples.push_back(now);
     if (samples.size() > periods_in_rate) samples.pop_front();
     ledger_.publish_progress();
@@ -73,14 +85,6 @@ void Gauges::run(const std::stop_token& stop) {
       ended_at_trim = ended;
     }
   }
-}
-
-void keep_freed_memory() {
-  // The largest threshold that glibc takes, and the size of one of its heaps, which it then never unmaps.
-  constexpr int largest_from_heap = 32 << 20, heap_size = 64 << 20;
-  mallopt(M_MMAP_THRESHOLD, largest_from_heap);
-  mallopt(M_TRIM_THRESHOLD, 4 * heap_size);
-  mallopt(M_TOP_PAD, heap_size);
 }
 
 }  // namespace friedel::live

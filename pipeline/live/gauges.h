@@ -7,8 +7,8 @@
 
 namespace friedel::live {
 
-/// The thread that measures rates and free space, publishes the series' progress, and hands memory back to the
-/// system once the service is idle.
+/// The thread that measures rates and free space, publishes the series' progress, and tells the whole process's
+/// allocator when to hand memory back to the system.
 class Gauges {
  public:
   Gauges(Ledger& ledger, std::string data_folder);
@@ -25,9 +25,5 @@ class Gauges {
   const double began_;
   std::jthread thread_;
 };
-
-/// Keeps the allocator from returning each frame's memory to the system, whose fresh pages would cost the receiving
-/// thread more than the frame's copy does. For the whole process.
-void keep_freed_memory();
 
 }  // namespace friedel::live

@@ -8,7 +8,6 @@
 #include <thread>
 
 #include "common/log.h"
-#include "pipeline/live/gauges.h"
 #include "pipeline/live/live_service.h"
 #include "reader/stream/folder_follower.h"
 #include "tools/serve_options.h"
@@ -29,7 +28,6 @@ void request_stop(int number) {
 }
 
 void prepare_process() {
-  live::keep_freed_memory();
   for (const int number : {SIGINT, SIGTERM}) std::signal(number, request_stop);
   if (std::signal(SIGHUP, request_stop) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
   // A closed log, or a limit on the size of files, is an error of one call and no reason to end.
