@@ -66,7 +66,7 @@ def open_report(browser):
         summary = page.inner_text("#summary")
         assert all(warning["message"] in summary for warning in result["warnings"])
         assert all(page.locator(".advice").all_inner_texts())
-        assert f"{result['timings']['total']:.2f}"[:-1] in page.inner_text(".timings")
+        assert float(page.inner_text(".timings b")) == pytest.approx(result["timings"]["total"], abs=1e-3)
         assert not re.search(r"\b(undefined|NaN|null)\b|\[object", page.inner_text("main"))
         assert page.locator("#planted").count() == 0
         assert problems == []

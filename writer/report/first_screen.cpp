@@ -86,10 +86,12 @@ std::string merged_tiles(const Json& result) {
 
 std::string validation_tiles(const Json& result) {
   const Json &best = result.at("models").at(0), &validation = result.at("validation");
+  const bool has_maps = best.at("verdict") == "fits" || best.at("verdict") == "fits_poorly";
   return crystal_tiles(result, "", validation.at("reflections").dump() + " reflections") +
-         tiles({r_free_tile(best), tile("Correlation", figure(best.at("correlation"), 3), "of normalised intensities"),
-                tile("Moved by", figure(best.at("rmsd"), 2) + " Å", "r.m.s., from the input"),
-                tile("Blobs", std::to_string(validation.at("blobs").size()), "of unexplained density")});
+         tiles(
+             {r_free_tile(best), tile("Correlation", figure(best.at("correlation"), 3), "of normalised amplitudes"),
+              tile("Moved by", figure(best.at("rmsd"), 2) + " Å", "r.m.s., from the input"),
+              tile("Blobs", has_maps ? std::to_string(validation.at("blobs").size()) : "–", "of unexplained density")});
 }
 
 std::string spots_tiles(const Json& summary) {

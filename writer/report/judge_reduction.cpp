@@ -71,7 +71,9 @@ std::string resolution(const Reduction& reduction) {
                   : "The data reach as far as they were recorded.";
 }
 
-std::string space_group(const SymmetryReport& symmetry) {
+std::string space_group(const SymmetryReport& symmetry, const Warnings& warnings) {
+  const bool is_the_files = std::ranges::count(warnings, "space_group_from_file", &Warning::code) > 0;
+  if (is_the_files && symmetry.source == "option") return "The space group is the input file's.";
   if (symmetry.source == "option") return "The space group is the one given.";
   if (symmetry.source == "reference") return "The space group is the reference's.";
   if (symmetry.source == "model") return "The space group is the one in which the model fits best.";
@@ -101,8 +103,8 @@ RunVerdict judge_reduction(const Reduction& reduction, const RunReport& report) 
     findings.push_back(fmt::format("{} crystals were merged, from {} hits among {} frames.", stills->merged,
                                    stills->hits, stills->frames));
   }
-  findings.insert(findings.end(),
-                  {coverage(reduction.statistics), resolution(reduction), space_group(reduction.symmetry)});
+  findings.insert(findings.end(), {coverage(reduction.statistics), resolution(reduction),
+                                   space_group(reduction.symmetry, report.warnings)});
   if (const auto& signal = reduction.analysis.anomalous; signal && signal->d_min) {
     findings.push_back(fmt::format("There is an anomalous signal to {:.2f} Å.", *signal->d_min));
   }

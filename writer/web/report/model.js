@@ -67,7 +67,7 @@
       ["Nearest atom", (peak) => `${peak.atom}, ${fixed(peak.distance, 1)} Å`, true],
       ["x, y, z (Å)", (peak) => peak.position.map((part) => fixed(part, 1)).join(", ")],
     ];
-    if (peaks.length === 0) return Report.card(title, "", el("p", { class: "muted" }, "None."));
+    if (peaks.length === 0) return Report.card(title, "", el("p", { class: "muted" }, "None was found."));
     return Report.card(
       title,
       `${caption} ${Report.omitted(mostPeaks, peaks.length)}`,
@@ -76,7 +76,8 @@
   }
 
   function maps(validation, best) {
-    if (!validation.maps_file) return null;
+    // The maps of a model that does not fit are not searched.
+    if (!best.verdict.startsWith("fits")) return null;
     const facts = Report.facts([
       ["Atoms", format.count(best.atoms)],
       [
