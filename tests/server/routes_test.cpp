@@ -85,6 +85,12 @@ TEST_CASE_METHOD(Fixture, "The overview learns of a grid and of lattices that co
   CHECK(get_json("/api/v1/series/1/overview")["indexed"] == Json{1, 0, 0});
 }
 
+TEST_CASE_METHOD(Fixture, "Frames that are no longer in memory do not pass for none") {
+  service.planted_series = {{.number = 1}, {.number = 2, .analysed = 10}};
+  CHECK(get_json("/api/v1/series/1/frames")["frames"].empty());
+  CHECK(get_json("/api/v1/series/2/frames")["error"]["code"] == "frames_not_kept");
+}
+
 TEST_CASE_METHOD(Fixture, "Only a series' own files inside the data folder are served") {
   const test::TemporaryFolder folder;
   std::filesystem::create_directories(folder / "data/1");

@@ -77,6 +77,9 @@ Response get_frames(const Call& call) {
   const live::SeriesStatus series = series_of(call);
   const std::size_t skip = call.request.integer("skip", 0, 0, INT_MAX);
   const std::size_t limit = call.request.integer("limit", 1000, 1, most_frames);
+  if (series.analysed > 0 && call.service.frames(series.number, 0, 1).empty()) {
+    throw HttpError(410, "frames_not_kept", "These results are no longer in memory. The series' _results.h5 has them.");
+  }
   std::vector<std::string> frames;
   for (const live::FrameResult& result : call.service.frames(series.number, skip, limit)) {
     frames.push_back(live::frame_json(series.number, result, series.grid));

@@ -5,8 +5,11 @@ const [blue, green, amber, violet] = ["accent", "good", "warning", "busy"].map(F
 const rem = () => parseFloat(getComputedStyle(document.documentElement).fontSize);
 const filled = (colour) => ({ fill: "tozeroy", fillcolor: `${colour}26`, line: { color: colour, width: 2 } });
 
+const redraws = new Map();
+
 /** The user's zoom lasts for as long as `subject` stays the same. */
 function draw(id, subject, series, x, y, layout = {}) {
+  redraws.set(id, () => draw(id, subject, series, x, y, layout));
   const margin = { l: 3.2 * rem(), r: 0.6 * rem(), t: 0.4 * rem(), b: 1.7 * rem() };
   const plain = { automargin: false, showline: false, ticks: "", ticklabelstandoff: 4 };
   if (series[0].x.length === 0) plain.visible = false;
@@ -40,7 +43,9 @@ function drawFrames(series, overview) {
   const anyIndexed = overview.indexed.some((indexed) => indexed > 0);
   if (anyIndexed) hits.push({ name: "Indexed", x, y: slidingRate(overview, overview.indexed), colour: violet });
   const points = { kind: "points", plotly: { marker: { color: amber, size: rem() / 4 } } };
-  setText(byId("spots-note"), width > 1 ? `means of ${count(width)} frames` : "against the frame");
+  const note = width > 1 ? `means of ${count(width)} frames` : "against the frame";
+  const isForgotten = series?.frames.analysed > 0 && overview.analysed === 0;
+  setText(byId("spots-note"), isForgotten ? "no longer in memory: see the series' files" : note);
   setText(byId("hits-note"), anyIndexed ? "green: hits · violet: indexed" : "frames with five spots or more");
   return Promise.all([
     against("spots-plot", [{ name: "Spots", x, y: overview.spots, plotly: filled(blue) }], { fromZero: true }),
@@ -81,6 +86,13 @@ export async function showCharts({ series, overview }) {
   if (overview?.map) await drawMap(series, overview.map);
 }
 
+/** A crystal's spots make spikes that would flatten the background, so those are cut off. A powder's rings are not. */
+function profileAxis(frame) {
+  const sorted = frame?.profile.intensity.filter(Number.isFinite).sort((a, b) => a - b) ?? [];
+  const usual = sorted[Math.floor(0.95 * sorted.length)];
+  return frame?.resolution && usual > 0 ? { range: [0, 1.8 * usual] } : { fromZero: true };
+}
+
 /** Of a frame from /api/v1/image, or of none. It is linear in q, and labelled in Å. */
 export function showProfile(frame) {
   const { q_step: step, intensity } = frame?.profile ?? { intensity: [] };
@@ -104,11 +116,16 @@ export function showProfile(frame) {
       : "counts a pixel, in the latest image",
   );
   note.className = frame?.ice > 0 ? "warning" : "muted";
-  return draw("profile-plot", step, [curve], ticks, { fromZero: true });
+  return draw("profile-plot", step, [curve], { ...ticks, tickangle: 0 }, profileAxis(frame));
 }
 
-// plotly follows the window's size, but a plot also changes size when an alarm appears.
+// A plot changes size when an alarm appears, and its letters do with the window.
 const resizer = new ResizeObserver((entries) => {
-  for (const { target } of entries) if (target.data && target.clientHeight > 0) Plotly.Plots.resize(target);
+  for (const { target } of entries) {
+    if (target.data && target.clientHeight > 0) {
+      Plotly.Plots.resize(target);
+      redraws.get(target.id)();
+    }
+  }
 });
 document.querySelectorAll(".plot").forEach((plot) => resizer.observe(plot));

@@ -1,6 +1,6 @@
 // What is known of the crystal: first its cell, and in the end the merged result with its files.
 import { fileAddress } from "./api.js";
-import { byId, fill, fixed, percent, reportOf, setText, states } from "./text.js";
+import { byId, fill, fixed, percent, reportOf, setText, shortened, states } from "./text.js";
 
 const { el } = Friedel;
 const tones = { good: "good", caution: "warning", poor: "bad", failed: "bad" };
@@ -75,7 +75,7 @@ function findings(series) {
 function content(series, verdict) {
   if (!series) return [el("p", { class: "empty" }, "No series yet")];
   const { label, tone, running } = states[series.state];
-  const sentence = verdict?.headline ?? (series.result || running ? "" : series.message || label);
+  const sentence = verdict?.headline ?? (series.result || running ? "" : shortened(series.message, series) || label);
   return [
     ...findings(series),
     sentence && el("p", { class: "verdict", "data-tone": tones[verdict?.grade] ?? tone }, sentence),
@@ -84,7 +84,7 @@ function content(series, verdict) {
       el(
         "ul",
         { class: "warnings" },
-        series.warnings.map(({ message }) => el("li", {}, message)),
+        series.warnings.map(({ message }) => el("li", {}, shortened(message, series))),
       ),
   ];
 }

@@ -114,7 +114,7 @@ paths:
   /api/v1/series/{number}/frames:
     parameters: [{ $ref: "#/components/parameters/Number" }]
     get:
-      summary: The frames' results, in the order in which they were made
+      summary: The frames' results, in the order in which they were made; 410 once they are on disk only
       parameters:
         - {
             name: skip,

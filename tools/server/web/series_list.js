@@ -1,11 +1,12 @@
 // The list of series. A row keeps its elements and only changes their text, so that an update never swallows a click.
 import { fileAddress } from "./api.js";
-import { byId, count, fixed, line, percent, reportOf, setText, states, timeOfDay } from "./text.js";
+import { byId, count, fixed, line, percent, reportOf, setText, shortened, states, timeOfDay } from "./text.js";
 
 const { el } = Friedel;
 const rows = new Map();
 
-function outcome({ result, frames, state, message, stills }) {
+function outcome(series) {
+  const { result, frames, state, message, stills } = series;
   if (result) {
     return line(
       result.space_group,
@@ -13,7 +14,7 @@ function outcome({ result, frames, state, message, stills }) {
       `${percent(result.statistics.overall.completeness, 0)} % complete`,
     );
   }
-  if (message && !states[state].running) return message;
+  if (message && !states[state].running) return shortened(message, series);
   return line(`${count(frames.received)} frames`, stills && `${count(frames.hits)} hits`);
 }
 

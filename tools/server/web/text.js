@@ -61,4 +61,11 @@ export function kindOf(series) {
   return series.stills ? "Stills" : `Sweep, ${Number(series.rotation_step.toPrecision(4))}° a frame`;
 }
 
+/** Without the path of the series' own file in front, which would fill the line. */
+export function shortened(message, series) {
+  return series.folder && message.startsWith(series.folder)
+    ? message.slice(series.folder.length).replace(/^\S*: /, "")
+    : message;
+}
+
 export const reportOf = (series) => series.files.find((name) => name.endsWith(".html"));
