@@ -6,6 +6,7 @@
 #include "common/log.h"
 #include "pipeline/merged_file.h"
 #include "tools/command.h"
+#include "tools/live_demo.h"
 #include "tools/progress_display.h"
 #include "tools/regression/agreement.h"
 #include "tools/regression/child_process.h"
@@ -17,6 +18,7 @@ namespace {
 
 struct Arguments {
   std::string folder = "friedel-demo";
+  bool live = false;
   ResourceOptions resources;
 };
 
@@ -39,6 +41,7 @@ int run(const Arguments& arguments) {
   const std::filesystem::path folder = arguments.folder.starts_with('-') ? "./" + arguments.folder : arguments.folder;
   log::info(fmt::format("Simulating {} frames of a small protein's crystal in {}", settings.frames, folder.string()));
   const simulator::Simulation sweep = simulator::simulate(settings, folder, make_progress_display());
+  if (arguments.live) return run_live_demo(sweep.images, folder / "live", arguments.resources);
 
   const std::string prefix = folder / "result";
   log::info(fmt::format("Running: friedel process {} -o {}", sweep.images, prefix));
@@ -55,6 +58,7 @@ std::function<int()> define(Command& command) {
   const auto arguments = std::make_shared<Arguments>();
   command.option("-o,--output", "FOLDER", "Gets the images and the results; ./friedel-demo by default",
                  arguments->folder);
+  command.flag("--live", arguments->live, "Replay the sweep to the live service, and show its dashboard until Ctrl-C");
   add_resource_options(command, arguments->resources);
   return [arguments] { return run(*arguments); };
 }
