@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "common/text_file.h"
 #include "tools/regression/json_file.h"
 #include "writer/staged_files.h"
 
