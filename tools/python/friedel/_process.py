@@ -57,7 +57,10 @@ class Reflections(Mapping[str, NDArray[Any]]):
 
     def to_reciprocalspaceship(self) -> Any:
         """A `reciprocalspaceship.DataSet`."""
-        return import_module("reciprocalspaceship").io.from_gemmi(self.to_gemmi())
+        mtz = self.to_gemmi()
+        # It takes the wavelength of the first dataset, which by convention has none.
+        mtz.datasets[0].wavelength = self.wavelength
+        return import_module("reciprocalspaceship").io.from_gemmi(mtz)
 
     def __repr__(self) -> str:
         return f"<Reflections: {len(self.array)} in {self.space_group}, with {' '.join(self.types)}>"
