@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -12,6 +11,7 @@
 #include "common/settings_file.h"
 #include "reader/io/text.h"
 #include "reader/stream/setting_name.h"
+#include "reader/stream/toml_library.h"
 
 namespace friedel {
 namespace {
