@@ -8,6 +8,7 @@
 #include "common/log.h"
 #include "common/md5.h"
 #include "reader/reflections/unmerged_files.h"
+#include "scaling/reduce_in_stated_group.h"
 
 namespace friedel {
 namespace {
@@ -45,9 +46,8 @@ MergeResult merge_files(const std::vector<std::string>& paths, ReductionOptions 
                         sweeps.size() == 1 ? "" : "s"));
   for (std::size_t i = 0; i < sweeps.size(); ++i) report.sweeps.push_back(summarise(files.sweep_names[i], sweeps[i]));
   report.warnings = std::move(files.warnings);
-  if (!options.space_group && !options.reference && absences_were_dropped(files.data)) {
-    options.space_group = files.data.space_group;
-    options.cell = options.cell.value_or(files.data.cell);
+  const bool keeps_group = !options.space_group && !options.reference && absences_were_dropped(files.data);
+  if (keeps_group) {
     report.warnings.push_back(
         {"space_group_from_file",
          fmt::format("{} is in {} and holds none of that group's absences, so the group is kept without a test. "
@@ -56,7 +56,8 @@ MergeResult merge_files(const std::vector<std::string>& paths, ReductionOptions 
   }
   const Backend backend = resources.backend("scaling", report.warnings);
   report.device = backend.name();
-  return {reduce(backend, std::move(files.data), options, clock), std::move(report)};
+  const auto reduce_data = keeps_group ? reduce_in_stated_group : reduce;
+  return {reduce_data(backend, std::move(files.data), options, clock), std::move(report)};
 }
 
 }  // namespace friedel

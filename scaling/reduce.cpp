@@ -8,6 +8,7 @@
 #include "common/parallel.h"
 #include "scaling/frame_statistics.h"
 #include "scaling/model_stage.h"
+#include "scaling/reduce_in_stated_group.h"
 #include "scaling/resolution_choice.h"
 #include "scaling/scaler.h"
 #include "scaling/screening.h"
@@ -91,9 +92,8 @@ void add_quality_warnings(Reduction& result) {
   }
 }
 
-}  // namespace
-
-Reduction reduce(const Backend& backend, UnmergedData data, const ReductionOptions& options, StageClock& clock) {
+Reduction run_stages(const Backend& backend, UnmergedData data, const ReductionOptions& options, ModelStage&& models,
+                     StageClock& clock) {
   check(data, options);
   const MergedData* reference = options.reference ? &*options.reference : nullptr;
   const SymmetryOptions symmetry_options{options.space_group.value_or(""), options.cell, reference};
@@ -141,7 +141,6 @@ Reduction reduce(const Backend& backend, UnmergedData data, const ReductionOptio
   clock.run("merging", [&] {
     merge(scaled_axes != result.symmetry.change_of_basis || !same_point_group(scaled_in, unmerged.space_group));
   });
-  ModelStage models(backend, options, clock);
   if (const std::optional<Setting> setting = models.choose_setting(result.merged)) {
     adopt_model_setting(unmerged, setting->change_of_basis, setting->space_group, result.symmetry);
     refine_cell(options, result);
@@ -158,6 +157,20 @@ Reduction reduce(const Backend& backend, UnmergedData data, const ReductionOptio
   }
   models.finish(result);
   return result;
+}
+
+}  // namespace
+
+Reduction reduce(const Backend& backend, UnmergedData data, const ReductionOptions& options, StageClock& clock) {
+  return run_stages(backend, std::move(data), options, ModelStage(backend, options, clock), clock);
+}
+
+Reduction reduce_in_stated_group(const Backend& backend, UnmergedData data, const ReductionOptions& options,
+                                 StageClock& clock) {
+  ReductionOptions stated = options;
+  stated.space_group = data.space_group;
+  stated.cell = options.cell.value_or(data.cell);
+  return run_stages(backend, std::move(data), stated, ModelStage(backend, options, clock), clock);
 }
 
 }  // namespace friedel

@@ -22,7 +22,7 @@ def model_of(mtz):
     del structure[0]["A"][4:]
     phases = np.angle([calculator.calculate_sf_from_model(structure[0], hkl) for hkl in indices.tolist()])
     values = (mtz.column_with_label("F").array * np.exp(1j * phases)).astype(np.complex64)
-    grid = gemmi.ComplexAsuData(mtz.cell, mtz.spacegroup, indices, values).transform_f_phi_to_map(sample_rate=2.4)
+    grid = gemmi.ComplexAsuData(mtz.cell, mtz.spacegroup, indices, values).transform_f_phi_to_map(sample_rate=2.05)
     del structure[0]["A"][:]
     highest = np.abs(grid.array).max()
     for number, point in enumerate(grid.masked_asu()):
