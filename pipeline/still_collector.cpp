@@ -18,11 +18,6 @@ void extend_digest(std::string& digest, const std::string& next) {
   digest = md5_hex(std::as_bytes(std::span(digest)));
 }
 
-template <class T>
-std::string digest_of(const std::vector<T>& values) {
-  return content_digest(std::as_bytes(std::span(values)));
-}
-
 }  // namespace
 
 StillCollector::StillCollector(const DataSet& data_set, const std::string& scratch_folder, StillsJobResult& result)
@@ -61,8 +56,8 @@ void StillCollector::add(const PartRange& range, const PartResult& part) {
   }
   overloads_ +=
       std::ranges::count_if(part.partials, [](const Partial& one) { return one.flags & Observation::overloaded; });
-  extend_digest(crystal_digest_, digest_of(bases));
-  extend_digest(partial_digest_, digest_of(part.partials));
+  extend_digest(crystal_digest_, content_digest(std::as_bytes(std::span(bases))));
+  extend_digest(partial_digest_, content_digest(std::as_bytes(std::span(part.partials))));
   file_->append(part.partials);
 }
 
