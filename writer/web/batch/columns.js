@@ -57,6 +57,7 @@ Friedel.batchColumns = (() => {
       fixed("cc_half", "CC½", 3),
       fixed("cc_anomalous", "CCanom", 2),
       fixed("isa", "ISa", 1),
+      ...(Friedel.pageData().data_sets.some((row) => row.model) ? [fixed("r_free", "Rfree", 3)] : []),
       { key: "frames", title: "Frames", show: (row) => format.count(row.frames) },
       { key: "warnings", title: "Warnings", text: true, show: warnings },
     ],
