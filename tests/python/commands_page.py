@@ -19,7 +19,7 @@ TOPICS = {
     "spots": ["spots"],
     "azint": ["azimuthal"],
     "validate": ["validation"],
-    "batch": ["cluster"],
+    "batch": ["batch", "cluster"],
     "serve": ["beamline", "service"],
     "replay": ["streams"],
     "regress": ["regression"],
