@@ -16,6 +16,8 @@ namespace {
 
 constexpr std::chrono::milliseconds period{500};
 constexpr std::size_t periods_in_rate = 2;
+constexpr double fast_bytes_per_second = 2e8;
+constexpr std::int64_t pixels_in_large_frame = 1'000'000;
 
 struct Sample {
   double time = 0;
@@ -24,9 +26,8 @@ struct Sample {
 
 /// Fresh pages for each frame would cost the receiving thread more than its copy does, so a fast stream keeps what it
 /// frees. At other times that would let each of glibc's many arenas creep up to the size of a heap.
-void tune_allocator(double bytes_per_second) {
+void tune_allocator(bool is_fast) {
   constexpr int largest_from_heap = 32 << 20, heap_size = 64 << 20, small = 256 << 10;
-  const bool is_fast = bytes_per_second > 2e8;
   mallopt(M_MMAP_THRESHOLD, largest_from_heap);
   mallopt(M_TRIM_THRESHOLD, is_fast ? 4 * heap_size : small);
   mallopt(M_TOP_PAD, is_fast ? heap_size : small / 2);
@@ -41,7 +42,7 @@ std::int64_t ended_series(const Counters& counters) {
 Gauges::Gauges(Ledger& ledger, std::string data_folder)
     : ledger_(ledger), data_folder_(std::move(data_folder)), began_(elapsed_seconds()) {
   measure_disk();
-  tune_allocator(0);
+  tune_allocator(false);
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
 }
 
@@ -50,6 +51,11 @@ void Gauges::read(Status& status) const {
   std::int64_t mapped = 0, resident = 0;
   std::ifstream("/proc/self/statm") >> mapped >> resident;
   status.host_memory = resident * sysconf(_SC_PAGESIZE);
+}
+
+void Gauges::note_start(const SeriesStatus& series) {
+  frames_are_large_ = std::int64_t{series.width} * series.height >= pixels_in_large_frame;
+  if (frames_are_large_) tune_allocator(true);
 }
 
 void Gauges::measure_disk() {
@@ -73,7 +79,8 @@ void Gauges::run(const std::stop_token& stop) {
       status.frames_per_second = rate(&Counters::frames_received);
       status.bytes_per_second = rate(&Counters::bytes_received);
     });
-    tune_allocator(rate(&Counters::bytes_received));
+    const bool is_armed = frames_are_large_ && ledger_.status().current_series.has_value();
+    tune_allocator(is_armed || rate(&Counters::bytes_received) > fast_bytes_per_second);
     samples.push_back(now);
     if (samples.size() > periods_in_rate) samples.pop_front();
     ledger_.publish_progress();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <string>
 #include <thread>
 
@@ -15,6 +16,8 @@ class Gauges {
 
   /// Adds the uptime and the host's memory.
   void read(Status& status) const;
+  /// Large frames must not wait for their rate to be measured.
+  void note_start(const SeriesStatus& series);
 
  private:
   void run(const std::stop_token& stop);
@@ -23,6 +26,7 @@ class Gauges {
   Ledger& ledger_;
   const std::string data_folder_;
   const double began_;
+  std::atomic<bool> frames_are_large_ = false;
   std::jthread thread_;
 };
 

@@ -51,6 +51,7 @@ struct LiveService::Core {
 
   SeriesRef begin_series(SeriesStatus status) {
     shed_load();
+    gauges.note_start(status);
     const std::lock_guard lock(mutex);
     Settings own = settings;
     own.process = own.process && (writes() || options.follows_files);
