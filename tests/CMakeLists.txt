@@ -46,6 +46,7 @@ friedel_tests(stream friedel_stream_fuzzing friedel_samples friedel_pipeline cpp
 friedel_tests(pipeline friedel_test_frames friedel_regression)
 friedel_tests(conformance friedel_test_frames friedel_pipeline friedel_simulator)
 add_dependencies(test_conformance friedel)
+friedel_tests(batch friedel_batch)
 friedel_tests(server friedel_server)
 friedel_tests(tools friedel_samples friedel_regression)
 if(TARGET test_tools)
