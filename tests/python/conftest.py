@@ -49,7 +49,10 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=executable)
+        # An emulated GPU draws pages several times slower than none.
+        launched = playwright.chromium.launch(
+            executable_path=executable, args=["--disable-gpu", "--disable-gpu-rasterization"]
+        )
         yield launched
         launched.close()
 
