@@ -208,7 +208,8 @@ void Ledger::publish_progress() {
 }
 
 void Ledger::publish(Entry& entry, const char* type) {
-  entry.unpublished = false;
+  // Those who subscribe to "series" alone must still get the latest counts.
+  if (std::string_view(type) != "cell") entry.unpublished = false;
   events.publish({type, series_json(entry.status, type)});
 }
 
