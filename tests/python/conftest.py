@@ -49,7 +49,7 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        # An emulated GPU draws pages several times slower than none.
+        # Emulating a GPU would only take time.
         launched = playwright.chromium.launch(
             executable_path=executable, args=["--disable-gpu", "--disable-gpu-rasterization"]
         )

@@ -192,4 +192,5 @@ def test_bad_files_are_named_with_their_fault_and_nothing_is_written(run_friedel
     ]:
         error = run_friedel("validate", *arguments, "-o", "out", status=status, cwd=tmp_path).stderr
         assert f"{culprit}: " in error and cause in error
-    assert [path.name for path in tmp_path.glob("out*")] == ["out_model.pdb"]
+    # Only the last, which is valid input, gets the report of a failure.
+    assert {path.name for path in tmp_path.glob("out*")} == {"out_model.pdb", "out_failed.html", "out_failed.json"}
