@@ -46,7 +46,7 @@ TEST_CASE("The verdict follows the figures and the warnings") {
   CHECK(headline() == "Good data to 2.00 Å in P 4.");
   SECTION("The detector's corners are no fault") {
     set_completeness(4, 0.3);
-    CHECK_THAT(headline(), StartsWith("Good"));
+    CHECK(headline() == "Good data to 2.00 Å in P 4, but only 30 % complete that far out.");
     CHECK_THAT(judge_reduction(reduction, report).findings[0], ContainsSubstring("90 % complete to"));
   }
   SECTION("A missing wedge is") {

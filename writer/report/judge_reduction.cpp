@@ -97,6 +97,8 @@ RunVerdict judge_reduction(const Reduction& reduction, const RunReport& report) 
     verdict = {Grade::poor, fmt::format("Poor {}: {}.", data, list_in_words(faults.grave))};
   } else if (!faults.slight.empty()) {
     verdict = {Grade::caution, fmt::format("Usable {}, but with {}.", data, list_in_words(faults.slight))};
+  } else if (const double completeness = reduction.statistics.overall.completeness; completeness < 0.9) {
+    verdict.headline = fmt::format("Good {}, but only {:.0f} % complete that far out.", data, 100 * completeness);
   }
   std::vector<std::string>& findings = verdict.findings;
   if (const auto& stills = report.stills) {
