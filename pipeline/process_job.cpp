@@ -6,7 +6,7 @@
 
 #include "common/log.h"
 #include "pipeline/evidence_collector.h"
-#include "pipeline/stills_job.h"
+#include "pipeline/stills/stills_job.h"
 
 namespace friedel {
 namespace {

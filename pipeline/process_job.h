@@ -1,7 +1,7 @@
 #pragma once
 
 #include "pipeline/results.h"
-#include "pipeline/sweep_job.h"
+#include "pipeline/sweep/sweep_job.h"
 
 namespace friedel {
 

@@ -4,7 +4,7 @@
 
 #include "common/log.h"
 #include "pipeline/cluster/ranks.h"
-#include "pipeline/stills_job.h"
+#include "pipeline/stills/stills_job.h"
 
 namespace friedel {
 

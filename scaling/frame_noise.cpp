@@ -14,7 +14,7 @@ double improbability(double miss, double variance) {
 }
 
 /// A frame's sums over the logarithms of its samples' ratios to their predictions.
-enum { weight, weighted, own_weight_squares, own_squares, columns };
+enum { weight, weighted, own_weight_squares, own_squares, noise_columns };
 
 /// How the scales of one class of frames, the quiet or the noisy, stray from the smooth curve.
 struct Flicker {
@@ -25,7 +25,7 @@ struct Flicker {
 double size_of(const FrameNoise& frame) { return frame.error > 0 ? frame.error : 1; }
 
 /// From the products of different samples, which their own errors cannot bias. None unless it is significant.
-Flicker measure_flicker(const Tally<columns>& sums, std::span<const FrameNoise> noise, bool noisy) {
+Flicker measure_flicker(const Tally<noise_columns>& sums, std::span<const FrameNoise> noise, bool noisy) {
   double within = 0, within_weight = 0, across = 0, across_weight = 0;
   for (std::size_t f = 0; f < sums.size(); ++f) {
     if ((noise[f].error > 0) != noisy) continue;
@@ -90,7 +90,7 @@ void find_frame_errors(std::span<const Residual> residuals, const FrameIndex& fr
 }
 
 bool find_frame_scales(std::span<const Residual> residuals, const FrameIndex& frames, std::span<FrameNoise> noise) {
-  const auto sums = tally<columns>(residuals.size(), frames.size(), [&](std::size_t i, auto& of_frames) {
+  const auto sums = tally<noise_columns>(residuals.size(), frames.size(), [&](std::size_t i, auto& of_frames) {
     const auto [frame, miss, variance] = residuals[i];
     const double error_square = math::square<double>(noise[frame].error);
     // Weak samples have no useful logarithm, and outliers say nothing of the scale.

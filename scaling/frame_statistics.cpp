@@ -9,9 +9,9 @@ namespace friedel::scaling {
 namespace {
 
 // The first four columns count the verdicts, in their order.
-enum { accepted, excluded_samples, overloaded, outliers, i_over_sigma, distance, intensity, columns };
+enum { accepted, excluded_samples, overloaded, outliers, i_over_sigma, distance, mean_intensity, frame_columns };
 
-void add_samples(Tally<columns>& of_frames, const FrameIndex& frames, const GroupedData& grouped,
+void add_samples(Tally<frame_columns>& of_frames, const FrameIndex& frames, const GroupedData& grouped,
                  const ScaledData& scaled, std::size_t r) {
   const Reflection& reflection = grouped.reflections[r];
   const HandSums hands = scaled.sums[r].hands();
@@ -24,7 +24,7 @@ void add_samples(Tally<columns>& of_frames, const FrameIndex& frames, const Grou
     sums[i_over_sigma] += sample.intensity * std::sqrt(sample.weight);
     if (hands.total_count() < 2) continue;
     sums[distance] += std::fabs(sample.intensity - mean);
-    sums[intensity] += mean;
+    sums[mean_intensity] += mean;
   }
 }
 
@@ -61,7 +61,7 @@ FrameReport report_frames(const UnmergedData& data, const GroupedData& grouped, 
            !operations.is_systematically_absent(grouped.indices[r]);
   };
   const std::size_t count = grouped.reflections.size();
-  const auto of_frames = tally<columns>(count, frames.size(), [&](std::size_t r, auto& sums) {
+  const auto of_frames = tally<frame_columns>(count, frames.size(), [&](std::size_t r, auto& sums) {
     if (counts(r)) add_samples(sums, frames, grouped, scaled, r);
   });
   const double pairs = math::square(static_cast<double>(grouped.samples.size())) / static_cast<double>(2 * count);
@@ -91,7 +91,7 @@ FrameReport report_frames(const UnmergedData& data, const GroupedData& grouped, 
                               .observations = static_cast<int>(sums[accepted]),
                               .rejected = static_cast<int>(sums[excluded_samples] + sums[overloaded] + sums[outliers]),
                               .i_over_sigma = ratio(sums[i_over_sigma], sums[accepted]),
-                              .r_merge = ratio(sums[distance], sums[intensity]),
+                              .r_merge = ratio(sums[distance], sums[mean_intensity]),
                               .extra_error = noise.error,
                               .excluded = is_excluded});
       RejectionCounts& rejections = report.rejections;

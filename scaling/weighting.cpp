@@ -13,12 +13,12 @@ enum {
   anomalous_weight,
   repeats_in_hand,
   repeats,
-  columns,
+  shell_columns,
 };
 
-Tally<columns> sum_shells(const GroupedData& data, std::span<const ReflectionMeans> means,
-                          std::span<const ShellPrior> priors) {
-  return tally<columns>(means.size(), priors.size(), [&](std::size_t r, auto& shells) {
+Tally<shell_columns> sum_shells(const GroupedData& data, std::span<const ReflectionMeans> means,
+                                std::span<const ShellPrior> priors) {
+  return tally<shell_columns>(means.size(), priors.size(), [&](std::size_t r, auto& shells) {
     const ReflectionMeans& of = means[r];
     const Reflection& reflection = data.reflections[r];
     const double count = of.count[0] + of.count[1], weight = static_cast<double>(of.weight[0]) + of.weight[1];
@@ -66,8 +66,9 @@ ErrorModel Weighting::error_model() const {
 
 double refine_weighting(ScalingEngine& engine, const GroupedData& data, Selection selection, Weighting& weighting) {
   weighting.priors.resize(data.shell_count);
-  const Tally<columns> shells = sum_shells(data, engine.weigh(weighting.variances, weighting.priors), weighting.priors);
-  std::array<double, columns> all{};
+  const Tally<shell_columns> shells =
+      sum_shells(data, engine.weigh(weighting.variances, weighting.priors), weighting.priors);
+  std::array<double, shell_columns> all{};
   for (const auto& shell : shells) add_row(all, shell);
   // Without repeats of one hand, errors and anomalous differences cannot be told apart, and all count as errors.
   const bool mates_together = all[repeats_in_hand] < std::min(300.0, 0.5 * all[repeats]) || all[repeats] < 100;

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/command_table.h"
+#include "tools/arguments/command_table.h"
 
 namespace friedel {
 

@@ -4,7 +4,7 @@
 
 #include "common/errors.h"
 #include "reader/io/text.h"
-#include "tools/arguments.h"
+#include "tools/arguments/arguments.h"
 
 namespace friedel {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "tools/command.h"
+#include "tools/arguments/command.h"
 #include "writer/image_results.h"
 
 namespace friedel {

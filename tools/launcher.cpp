@@ -10,8 +10,8 @@
 #include "common/version.h"
 #include "pipeline/cluster/launch.h"
 #include "pipeline/cluster/placement.h"
-#include "tools/command.h"
-#include "tools/resource_options.h"
+#include "tools/arguments/command.h"
+#include "tools/arguments/resource_options.h"
 
 namespace friedel {
 namespace {

@@ -12,8 +12,8 @@
 
 #include "common/errors.h"
 #include "common/log.h"
+#include "tools/arguments/resource_options.h"
 #include "tools/regression/child_process.h"
-#include "tools/resource_options.h"
 #include "tools/server/http_options.h"
 
 namespace friedel {

@@ -4,7 +4,7 @@
 #include "common/program.h"
 #include "pipeline/command_line.h"
 #include "pipeline/failed_run.h"
-#include "tools/command.h"
+#include "tools/arguments/command.h"
 
 namespace friedel {
 namespace {

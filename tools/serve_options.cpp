@@ -6,9 +6,9 @@
 #include <filesystem>
 
 #include "pipeline/live/settings.h"
-#include "tools/arguments.h"
+#include "tools/arguments/arguments.h"
+#include "tools/arguments/resource_options.h"
 #include "tools/grid_option.h"
-#include "tools/resource_options.h"
 #include "tools/server/zmq_source.h"
 
 namespace friedel {

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "pipeline/live/service_options.h"
-#include "tools/command.h"
-#include "tools/reduction_options.h"
+#include "tools/arguments/command.h"
+#include "tools/arguments/reduction_options.h"
 #include "tools/server/http_options.h"
 
 namespace friedel {

@@ -6,7 +6,7 @@
 
 #include "writer/csv.h"
 #include "writer/image_results.h"
-#include "writer/text_rows.h"
+#include "writer/reflections/text_rows.h"
 
 namespace friedel {
 namespace {

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t most_listed = 8;
 
-std::string figure(std::optional<double> value) { return value ? fmt::format("{:.3f}", *value) : "-"; }
+std::string r_factor_text(std::optional<double> value) { return value ? fmt::format("{:.3f}", *value) : "-"; }
 
 std::string ranking(const std::vector<ModelReport>& models) {
   constexpr const char* layout = "{:<13} {:>6} {:>6} {:>6} {:>7}  {:<12} {:<14} {}\n";
@@ -20,20 +20,20 @@ std::string ranking(const std::vector<ModelReport>& models) {
   for (const ModelReport& model : models) {
     std::string verdict = verdict_name(model.verdict);
     std::ranges::replace(verdict, '_', ' ');
-    text += fmt::format(layout, verdict, figure(model.r_work), figure(model.r_free), figure(model.correlation),
-                        fmt::format("{:.2f}", model.rmsd), model.setting.space_group,
+    text += fmt::format(layout, verdict, r_factor_text(model.r_work), r_factor_text(model.r_free),
+                        r_factor_text(model.correlation), fmt::format("{:.2f}", model.rmsd), model.setting.space_group,
                         format_change_of_basis(model.setting.change_of_basis), printable(model.file));
   }
   return text;
 }
 
-std::string shell_table(const ModelReport& model) {
+std::string r_factor_table(const ModelReport& model) {
   constexpr const char* layout = "{:>7} {:>6} {:>7} {:>6} {:>7} {:>7} {:>6} {:>7}\n";
   std::string text = fmt::format(layout, "d_max", "d_min", "Work", "Free", "R-work", "R-free", "CC", "Sigma-A");
   for (const ModelShell& shell : model.shells) {
     text += fmt::format(layout, fmt::format("{:.2f}", shell.d_max), fmt::format("{:.2f}", shell.d_min), shell.work,
-                        shell.free, figure(shell.r_work), figure(shell.r_free), figure(shell.correlation),
-                        figure(shell.sigma_a));
+                        shell.free, r_factor_text(shell.r_work), r_factor_text(shell.r_free),
+                        r_factor_text(shell.correlation), r_factor_text(shell.sigma_a));
   }
   return text;
 }
@@ -59,7 +59,7 @@ std::string validation_text(const Validation& validation) {
   const ModelReport& best = validation.models.front();
   std::string text = ranking(validation.models);
   if (!is_recognised(best.verdict)) return text;
-  text += "\n" + shell_table(best) + "\n";
+  text += "\n" + r_factor_table(best) + "\n";
   text += list_of("Unexplained blobs", validation.blobs) + list_of("Difference peaks", validation.difference_peaks);
   const auto is_anomalous = [](const MapCoefficients& row) { return row.anomalous.amplitude > 0; };
   if (std::ranges::any_of(validation.coefficients, is_anomalous))

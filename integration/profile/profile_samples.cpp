@@ -8,7 +8,7 @@
 namespace friedel {
 namespace {
 
-constexpr int rings = 8, scan_parts = 8;
+constexpr int region_rings = 8, scan_parts = 8;
 constexpr std::size_t samples_in_each = 30, most_candidates = 40000;
 
 struct Candidate {
@@ -44,12 +44,12 @@ std::vector<ProfileSample> choose_profile_samples(const Experiment& experiment, 
 
   const SpotGeometry geometry(experiment);
   std::vector<ProfileSample> samples;
-  std::vector<std::size_t> taken(std::size_t{rings} * scan_parts);
+  std::vector<std::size_t> taken(std::size_t{region_rings} * scan_parts);
   for (const Candidate& candidate : candidates) {
     // A spot that barely passes the threshold says little about its size.
     if (candidate.counts < 12 && samples.size() >= 200) break;
     const Spot& spot = spots[candidate.spot];
-    const int ring = std::min(static_cast<int>(candidate.angle / widest * rings), rings - 1);
+    const int ring = std::min(static_cast<int>(candidate.angle / widest * region_rings), region_rings - 1);
     const int part = std::clamp(static_cast<int>(spot.z / experiment.scan.frame_count * scan_parts), 0, scan_parts - 1);
     if (taken[ring * scan_parts + part]++ >= samples_in_each) continue;
     const auto prediction = predict_near(experiment, indices[candidate.spot], spot.z);

@@ -8,7 +8,7 @@
 #include "common/hosting.h"
 #include "common/parallel.h"
 #include "pipeline/live/status_json.h"
-#include "pipeline/stills_job.h"
+#include "pipeline/stills/stills_job.h"
 #include "scaling/symmetry/lattice.h"
 
 namespace friedel::live {

@@ -20,7 +20,7 @@ std::string_view mime_field(std::string_view mime, std::string_view key) {
   return text::trim(mime.substr(0, mime.find_first_of("\r\n;")), " \t\"'=");
 }
 
-NumberFormat element_format(std::string_view mime) {
+NumberFormat cbf_element_format(std::string_view mime) {
   using Kind = NumberFormat::Kind;
   const std::string_view type = mime_field(mime, "x-binary-element-type:");
   const auto words = text::split(type, " -");
@@ -37,8 +37,8 @@ NumberFormat element_format(std::string_view mime) {
   return format;
 }
 
-PixelBlock pixel_block(std::string_view mime, std::uint64_t offset) {
-  PixelBlock pixels{.format = element_format(mime), .offset = offset};
+PixelBlock cbf_pixel_block(std::string_view mime, std::uint64_t offset) {
+  PixelBlock pixels{.format = cbf_element_format(mime), .offset = offset};
   const std::string_view compression = mime_field(mime, "conversions");
   const bool is_byte_offset = compression.starts_with("x-cbf_byte_offset");
   const bool is_small_integer = pixels.format.kind != NumberFormat::Kind::real && pixels.format.bytes <= 4;
@@ -106,7 +106,7 @@ ImageFile parse_cbf(InputFile& file, std::string start) {
   const std::string cif = with_plain_blanks(all.substr(0, section));
   const std::string mime = text::lower(all.substr(section));
 
-  ImageFile image{.header = {.format = "miniCBF"}, .pixels = pixel_block(mime, end + data_marker.size())};
+  ImageFile image{.header = {.format = "miniCBF"}, .pixels = cbf_pixel_block(mime, end + data_marker.size())};
   parse_pilatus_header(cif, image.header);
   if (text::mentions(cif, "_axis.vector")) add_imgcif(cif, image.header);
   set_image_size(mime, image.header);

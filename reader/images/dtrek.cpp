@@ -32,7 +32,7 @@ AxisChain chain_of(const KeyValues& keys, const std::string& prefix) {
   return chain;
 }
 
-void read_panel(const KeyValues& keys, const std::string& prefix, Header& header) {
+void read_dtrek_panel(const KeyValues& keys, const std::string& prefix, Header& header) {
   const std::vector<double> axes = keys.numbers(prefix + "detector_vectors");
   const std::vector<double> pixels = keys.numbers(prefix + "spatial_distortion_info");
   std::vector<double> mixing = keys.numbers(prefix + "spatial_distortion_vectors");
@@ -67,7 +67,7 @@ void parse_dtrek(const KeyValues& keys, Header& header) {
   const std::string prefix = text::lower(detectors[0]);
   header.format = "d*TREK";
   header.detector = text::printable(keys.text(prefix + "detector_description"));
-  read_panel(keys, prefix, header);
+  read_dtrek_panel(keys, prefix, header);
   read_rotation(keys, header);
   const std::vector<double> wavelengths = keys.numbers("source_wavelength"),
                             polarisation = keys.numbers("source_polarz");

@@ -9,7 +9,7 @@
 namespace friedel {
 namespace {
 
-NumberFormat element_format(const KeyValues& keys) {
+NumberFormat edf_element_format(const KeyValues& keys) {
   constexpr struct {
     std::string_view names;
     int bytes;
@@ -30,8 +30,8 @@ NumberFormat element_format(const KeyValues& keys) {
   throw CorruptDataError(fmt::format("pixels of type '{}' are not supported", text::printable(type)));
 }
 
-PixelBlock pixel_block(const KeyValues& keys, std::uint64_t offset) {
-  PixelBlock pixels{.format = element_format(keys), .offset = offset};
+PixelBlock edf_pixel_block(const KeyValues& keys, std::uint64_t offset) {
+  PixelBlock pixels{.format = edf_element_format(keys), .offset = offset};
   const std::string compression = text::lower(keys.text("compression"));
   if (compression.empty() || compression.starts_with("no")) return pixels;
   const double size = keys.number({"edf_binarysize", "size"}).value_or(0);
@@ -73,7 +73,7 @@ ImageFile parse_edf(InputFile& file, std::string start) {
   const std::string_view statements = std::string_view(start).substr(0, end);
   const KeyValues keys(statements);
 
-  ImageFile image{.header = {.format = "EDF"}, .pixels = pixel_block(keys, end + line_end + 1)};
+  ImageFile image{.header = {.format = "EDF"}, .pixels = edf_pixel_block(keys, end + line_end + 1)};
   image.header.set_image_size(keys.number("dim_1").value_or(0), keys.number("dim_2").value_or(0));
   parse_pilatus_header(statements, image.header);
   read_experiment(keys, image.header);

@@ -110,7 +110,7 @@ PixelAxis pixel_axis(gemmi::cif::Block& block, const std::string& precedence) {
   return axis;
 }
 
-void read_panel(gemmi::cif::Block& block, Header& header) {
+void read_imgcif_panel(gemmi::cif::Block& block, Header& header) {
   const Row first_array(block, "_array_structure");
   if (!first_array.next().word("id").empty()) {
     throw CorruptDataError("it holds several pixel arrays. Convert it to NXmx, with one module for each");
@@ -165,7 +165,7 @@ void parse_imgcif(std::string_view cif, Header& header) {
   header.format = "imgCIF";
   read_beam(block, header);
   read_goniometer(block, header);
-  read_panel(block, header);
+  read_imgcif_panel(block, header);
   read_response(block, header);
 }
 

@@ -9,7 +9,7 @@
 namespace friedel {
 namespace {
 
-NumberFormat element_format(const KeyValues& keys) {
+NumberFormat smv_element_format(const KeyValues& keys) {
   using Kind = NumberFormat::Kind;
   const std::string type = text::lower(keys.text({"data_type", "type"}));
   const auto says = [&](const char* word) { return type.find(word) != std::string::npos; };
@@ -80,7 +80,7 @@ ImageFile parse_smv(InputFile& file, std::string start) {
         fmt::format("its HEADER_BYTES of {} is impossible for a header of {} bytes", header_bytes, end + 1));
   }
   ImageFile image{.header = {.format = "SMV"},
-                  .pixels = {.format = element_format(keys), .offset = static_cast<std::uint64_t>(header_bytes)},
+                  .pixels = {.format = smv_element_format(keys), .offset = static_cast<std::uint64_t>(header_bytes)},
                   .marker_serves_gaps = false};
   Header& header = image.header;
   header.set_image_size(keys.number("size1").value_or(0), keys.number("size2").value_or(0));

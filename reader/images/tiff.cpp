@@ -86,7 +86,7 @@ class TiffFile {
   std::unique_ptr<TIFF, decltype(&TIFFClose)> tiff_{nullptr, TIFFClose};
 };
 
-NumberFormat element_format(const TiffFile& tiff) {
+NumberFormat tiff_element_format(const TiffFile& tiff) {
   using Kind = NumberFormat::Kind;
   const int sample = tiff.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT),
             bits = tiff.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE);
@@ -114,7 +114,7 @@ bool is_one_plain_block(const TiffFile& tiff) {
 
 ImageFile parse_tiff(InputFile& file, std::string start) {
   const TiffFile tiff(file);
-  ImageFile image{.header = {.format = "TIFF"}, .pixels = {.format = element_format(tiff)}};
+  ImageFile image{.header = {.format = "TIFF"}, .pixels = {.format = tiff_element_format(tiff)}};
   Header& header = image.header;
   header.set_image_size(tiff.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH), tiff.field<std::uint32_t>(TIFFTAG_IMAGELENGTH));
   image.pixels.through_libtiff = !is_one_plain_block(tiff);

@@ -15,7 +15,7 @@ namespace friedel {
 namespace {
 
 using Config = BeamlineConfig;
-using Given = const Value&;
+using SettingValue = const Value&;
 
 constexpr std::array<std::string_view, 5> kind_names{"auto", "sweep", "stills", "grid", "powder"};
 constexpr int most_grid_cells = 1'000'000;
@@ -26,7 +26,7 @@ void expect(bool holds, const std::string& expected) {
   if (!holds) throw UsageError("must be " + expected);
 }
 
-std::optional<double> number_from(Given value, double least, double most, std::string_view unit = "") {
+std::optional<double> number_from(SettingValue value, double least, double most, std::string_view unit = "") {
   if (!value) return std::nullopt;
   const double number = value.number().value_or(NAN);
   expect(number >= least && number <= most,
@@ -34,47 +34,47 @@ std::optional<double> number_from(Given value, double least, double most, std::s
   return number;
 }
 
-std::optional<double> quantity_from(Given value, const Quantity& quantity) {
+std::optional<double> quantity_from(SettingValue value, const Quantity& quantity) {
   return number_from(value, quantity.least, std::nextafter(quantity.most, 0), quantity.unit);
 }
 
-std::optional<Vec3> direction_from(Given value) {
+std::optional<Vec3> direction_from(SettingValue value) {
   if (!value) return std::nullopt;
   const Vec3 vector = value.vector().value_or(Vec3{});
   expect(is_direction(vector), "a direction such as [1, 0, 0]");
   return unit(vector);
 }
 
-std::string text_from(Given value) {
+std::string text_from(SettingValue value) {
   expect(!value || (value.kind == Value::Kind::text && !value.text.empty()), "a text in quotes");
   return value.text;
 }
 
-void set_normal(Config& config, Given value) {
+void set_normal(Config& config, SettingValue value) {
   const std::optional<Vec3> normal = direction_from(value);
   expect(!normal || std::fabs(normal->z) < 0.5, "a direction across the beam, such as [0, 1, 0]");
   config.polarisation_normal = normal;
 }
 
-void set_centre(Config& config, Given value) {
+void set_centre(Config& config, SettingValue value) {
   const auto centre = value.numbers(2);
   expect(!value || (centre && std::fabs((*centre)[0]) + std::fabs((*centre)[1]) <= 1e6), "[x, y] in pixels");
   config.overrides.beam_centre = centre ? std::optional(PixelPosition{(*centre)[0], (*centre)[1]}) : std::nullopt;
 }
 
-void set_step(Config& config, Given value) {
+void set_step(Config& config, SettingValue value) {
   const std::optional<double> step = number_from(value, -180, 180, "degrees");
   expect(!step || *step == 0 || std::fabs(*step) >= 1e-3, "0, or at least 0.001 degrees");
   config.overrides.rotation_step = step;
 }
 
-void set_kind(Config& config, Given value) {
+void set_kind(Config& config, SettingValue value) {
   const auto* const name = std::ranges::find(kind_names, value ? text::lower(value.text) : "auto");
   expect(name != kind_names.end(), fmt::format("one of \"{}\"", fmt::join(kind_names, "\", \"")));
   config.kind = static_cast<SeriesKind>(name - kind_names.begin());
 }
 
-void set_grid(Config& config, Given value) {
+void set_grid(Config& config, SettingValue value) {
   const auto side = [&](int i) {
     return value.numbers(2) ? value.items[i].integer(1, most_grid_cells).value_or(0) : 0;
   };
@@ -84,12 +84,12 @@ void set_grid(Config& config, Given value) {
   config.grid_rows = side(1);
 }
 
-void set_snake(Config& config, Given value) {
+void set_snake(Config& config, SettingValue value) {
   expect(!value || value.kind == Value::Kind::boolean, "true or false");
   config.snake = value.whole != 0;
 }
 
-void set_cell(Config& config, Given value) {
+void set_cell(Config& config, SettingValue value) {
   if (!value) return config.cell.reset();
   const std::vector<double> six = value.numbers(6).value_or(std::vector<double>(6));
   const Cell cell{six[0], six[1], six[2], six[3], six[4], six[5]};
@@ -99,19 +99,19 @@ void set_cell(Config& config, Given value) {
   config.cell = cell;
 }
 
-void set_space_group(Config& config, Given value) {
+void set_space_group(Config& config, SettingValue value) {
   config.space_group = value.kind == Value::Kind::whole ? std::to_string(value.whole) : text_from(value);
 }
 
-void set_mask(Config& config, Given value) {
+void set_mask(Config& config, SettingValue value) {
   config.overrides.mask_file = value ? std::optional(text_from(value)) : std::nullopt;
 }
 
-void set_goniometer(Config& config, Given value) {
+void set_goniometer(Config& config, SettingValue value) {
   const char* expected = "up to 8 tables, each with a name of its own and a vector such as [1, 0, 0]";
   expect(!value || (value.kind == Value::Kind::array && value.items.size() <= 8), expected);
   std::vector<GoniometerAxis> axes;
-  for (Given axis : value.items) {
+  for (SettingValue axis : value.items) {
     const std::string name = text::lower(text::printable(axis["name"].text));
     const Vec3 vector = axis["vector"].vector().value_or(Vec3{});
     const bool is_new = std::ranges::count(axes, name, &GoniometerAxis::name) == 0;
@@ -123,35 +123,37 @@ void set_goniometer(Config& config, Given value) {
 
 struct Setting {
   std::string_view key;
-  void (*set)(Config&, Given);
+  void (*set)(Config&, SettingValue);
 };
 
 constexpr Setting settings[] = {
-    {"beamline.axis", [](Config& c, Given value) { c.axis = direction_from(value); }},
-    {"beamline.polarisation", [](Config& c, Given value) { c.polarisation = number_from(value, 0.001, 1); }},
+    {"beamline.axis", [](Config& c, SettingValue value) { c.axis = direction_from(value); }},
+    {"beamline.polarisation", [](Config& c, SettingValue value) { c.polarisation = number_from(value, 0.001, 1); }},
     {"beamline.polarisation_normal", set_normal},
-    {"beamline.two_theta", [](Config& c, Given value) { c.two_theta = number_from(value, -179, 179, "degrees"); }},
-    {"beamline.channel", [](Config& c, Given value) { c.channel = text_from(value); }},
+    {"beamline.two_theta",
+     [](Config& c, SettingValue value) { c.two_theta = number_from(value, -179, 179, "degrees"); }},
+    {"beamline.channel", [](Config& c, SettingValue value) { c.channel = text_from(value); }},
     {"beamline.mask", set_mask},
     {"goniometer", set_goniometer},
-    {"override.axis", [](Config& c, Given value) { c.overrides.axis = direction_from(value); }},
+    {"override.axis", [](Config& c, SettingValue value) { c.overrides.axis = direction_from(value); }},
     {"override.beam_centre", set_centre},
     {"override.distance",
-     [](Config& c, Given value) { c.overrides.distance = quantity_from(value, quantity::distance); }},
+     [](Config& c, SettingValue value) { c.overrides.distance = quantity_from(value, quantity::distance); }},
     {"override.wavelength",
-     [](Config& c, Given value) { c.overrides.wavelength = quantity_from(value, quantity::wavelength); }},
+     [](Config& c, SettingValue value) { c.overrides.wavelength = quantity_from(value, quantity::wavelength); }},
     {"override.pixel_size",
-     [](Config& c, Given value) { c.overrides.pixel_size = quantity_from(value, quantity::pixel_size); }},
+     [](Config& c, SettingValue value) { c.overrides.pixel_size = quantity_from(value, quantity::pixel_size); }},
     {"override.rotation_step", set_step},
-    {"override.saturation", [](Config& c, Given value) { c.saturation = number_from(value, 1, 0x1p32, "counts"); }},
+    {"override.saturation",
+     [](Config& c, SettingValue value) { c.saturation = number_from(value, 1, 0x1p32, "counts"); }},
     {"series.kind", set_kind},
     {"series.grid", set_grid},
     {"series.snake", set_snake},
     {"process.cell", set_cell},
     {"process.space_group", set_space_group},
-    {"process.d_min", [](Config& c, Given value) { c.d_min = number_from(value, 0.1, 1000, "Å"); }},
-    {"process.d_max", [](Config& c, Given value) { c.d_max = number_from(value, 0.1, 1e4, "Å"); }},
-    {"process.reference", [](Config& c, Given value) { c.reference_file = text_from(value); }},
+    {"process.d_min", [](Config& c, SettingValue value) { c.d_min = number_from(value, 0.1, 1000, "Å"); }},
+    {"process.d_max", [](Config& c, SettingValue value) { c.d_max = number_from(value, 0.1, 1e4, "Å"); }},
+    {"process.reference", [](Config& c, SettingValue value) { c.reference_file = text_from(value); }},
 };
 
 std::pair<std::string_view, std::string_view> table_and_name(std::string_view key) {

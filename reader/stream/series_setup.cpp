@@ -90,7 +90,7 @@ Sweep first_sweep(const Series& series, const BeamlineConfig& config, SeriesSetu
   return make_sweeps(series, overrides, Purpose::describe, repeated).at(0);
 }
 
-void set_kind(const BeamlineConfig& config, SeriesSetup& setup) {
+void decide_kind(const BeamlineConfig& config, SeriesSetup& setup) {
   const bool rotates = setup.experiment.scan.step != 0;
   setup.kind = chosen_kind(config);
   if (setup.kind == SeriesKind::automatic) setup.kind = rotates ? SeriesKind::sweep : SeriesKind::stills;
@@ -140,7 +140,7 @@ SeriesSetup set_up_series(const StreamStart& start, const StreamImage& first, co
     series.marker_serves_gaps = true;
     setup.mask.exclude(series_mask(series, setup.experiment.detector));
   }
-  set_kind(config, setup);
+  decide_kind(config, setup);
   return setup;
 }
 

@@ -50,7 +50,7 @@ void frame_lz4_block(StreamArray& array) {
   array.own(std::move(chunk));
 }
 
-StreamArray array_from(const Value& description, Bytes bytes) {
+StreamArray v1_array(const Value& description, Bytes bytes) {
   StreamArray array{.format = format_named(text_field(description["type"])), .bytes = bytes};
   const Value& shape = description["shape"];
   if (shape.items.size() != 2) throw CorruptDataError("its shape does not have two dimensions");
@@ -92,14 +92,14 @@ void read_configuration(const Value& fields, StreamStart& start) {
 void read_table(const Value& description, Bytes bytes, StreamStart& start) {
   if (!description["htype"].text.starts_with("dpixelmask-")) return;
   try {
-    start.masks[""] = mask_from(array_from(description, bytes), start.header);
+    start.masks[""] = mask_from(v1_array(description, bytes), start.header);
   } catch (const CorruptDataError& error) {
     start.header.doubts.push_back(fmt::format("the pixel mask was left out: {}", error.what()));
   }
 }
 
 /// Then come the configuration, tables of two parts each, and an appendix: each only if the detector is told to.
-StreamStart start_from(const Value& first, Parts rest, const SeriesId& series) {
+StreamStart v1_start(const Value& first, Parts rest, const SeriesId& series) {
   StreamStart start{.series = series, .header = {.format = "Stream V1"}};
   if (first["header_detail"].text != "none" && !rest.empty()) {
     read_configuration(parse_json(text_of(rest[0])), start);
@@ -113,9 +113,9 @@ StreamStart start_from(const Value& first, Parts rest, const SeriesId& series) {
   return start;
 }
 
-StreamImage image_from(const Value& first, Parts rest, const SeriesId& series) {
+StreamImage v1_image(const Value& first, Parts rest, const SeriesId& series) {
   if (rest.size() < 2) throw CorruptDataError("it ends before its pixels");
-  return {series, frame_number(first, "frame"), {pixels_from(array_from(parse_json(text_of(rest[0])), rest[1]), "")}};
+  return {series, frame_number(first, "frame"), {pixels_from(v1_array(parse_json(text_of(rest[0])), rest[1]), "")}};
 }
 
 }  // namespace
@@ -128,8 +128,8 @@ StreamMessage parse_stream_v1(Parts parts) {
     throw CorruptDataError(fmt::format("the message's htype is '{}', not dheader, dimage or dseries_end", htype));
   try {
     const SeriesId series{series_number(first, "series")};
-    if (type == "dimage") return image_from(first, parts.subspan(1), series);
-    if (type == "dheader") return start_from(first, parts.subspan(1), series);
+    if (type == "dimage") return v1_image(first, parts.subspan(1), series);
+    if (type == "dheader") return v1_start(first, parts.subspan(1), series);
     return StreamEnd{series};
   } catch (const CorruptDataError& error) {
     throw CorruptDataError(fmt::format("a bad {} message: {}", type, error.what()));

@@ -37,7 +37,7 @@ Encoding encoding_of(const std::string& algorithm, const Value& modifier, Number
   return algorithm == "bslz4" ? Encoding::bitshuffle_lz4 : Encoding::bitshuffle_zstd;
 }
 
-StreamArray array_from(const Value& value) {
+StreamArray v2_array(const Value& value) {
   const Value& pair = within_tag(value, cbor_tag::row_major_array, Kind::array, 2, "an array with a shape (tag 40)");
   const Value &shape = pair.items[0], &typed = pair.items[1];
   if (shape.items.size() != 2) throw CorruptDataError("it does not have two dimensions");
@@ -63,14 +63,14 @@ void read_masks(const Value& masks, StreamStart& start) {
   for (std::size_t i = 0; i < masks.keys.size(); ++i) {
     const std::string channel = text::printable(masks.keys[i]);
     try {
-      start.masks[channel] = mask_from(array_from(masks.items[i]), start.header);
+      start.masks[channel] = mask_from(v2_array(masks.items[i]), start.header);
     } catch (const CorruptDataError& error) {
       start.header.doubts.push_back(fmt::format("the pixel mask of {} was left out: {}", channel, error.what()));
     }
   }
 }
 
-StreamStart start_from(const Value& message, const SeriesId& series) {
+StreamStart v2_start(const Value& message, const SeriesId& series) {
   StreamStart start{.series = series, .frame_count = frame_count(message["number_of_images"].number())};
   Header& header = start.header;
   header.format = "Stream V2";
@@ -93,7 +93,7 @@ StreamStart start_from(const Value& message, const SeriesId& series) {
   return start;
 }
 
-StreamImage image_from(const Value& message, const SeriesId& series) {
+StreamImage v2_image(const Value& message, const SeriesId& series) {
   StreamImage image{series, frame_number(message, "image_id")};
   const Value& data = message["data"];
   if (data.keys.empty()) throw CorruptDataError("it has no 'data'");
@@ -101,7 +101,7 @@ StreamImage image_from(const Value& message, const SeriesId& series) {
   for (std::size_t i = 0; i < data.keys.size(); ++i) {
     const std::string channel = text::printable(data.keys[i]);
     try {
-      image.channels.push_back(pixels_from(array_from(data.items[i]), channel));
+      image.channels.push_back(pixels_from(v2_array(data.items[i]), channel));
     } catch (const CorruptDataError& error) {
       throw CorruptDataError(fmt::format("channel {} of image {}: {}", channel, image.frame, error.what()));
     }
@@ -119,8 +119,8 @@ StreamMessage parse_stream_v2(Bytes bytes) {
     throw CorruptDataError(fmt::format("the message's type is '{}', not start, image or end", type));
   try {
     const SeriesId series{series_number(message, "series_id"), text_field(message["series_unique_id"])};
-    if (type == "image") return image_from(message, series);
-    if (type == "start") return start_from(message, series);
+    if (type == "image") return v2_image(message, series);
+    if (type == "start") return v2_start(message, series);
     return StreamEnd{series};
   } catch (const CorruptDataError& error) {
     throw CorruptDataError(fmt::format("a bad {} message: {}", type, error.what()));

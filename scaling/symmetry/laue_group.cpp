@@ -18,7 +18,7 @@ namespace symmetry {
 namespace {
 
 constexpr std::size_t reported_candidates = 6;
-constexpr double certain = 0.95;
+constexpr double certain_laue_group = 0.95;
 constexpr int enough_pairs = 20;
 
 struct Choice {
@@ -160,7 +160,7 @@ void warn_if_uncertain(SymmetryReport& report) {
   const OperatorScore& nearest = *std::ranges::max_element(report.operators, {}, likeness);
   int pairs = 0;
   for (const OperatorScore& score : report.operators) pairs += score.order > 1 ? score.pairs : 0;
-  if (report.laue_candidates.size() > 1 && (report.laue_probability < certain || pairs < enough_pairs)) {
+  if (report.laue_candidates.size() > 1 && (report.laue_probability < certain_laue_group || pairs < enough_pairs)) {
     const LaueCandidate& next = report.laue_candidates[1];
     report.warnings.push_back(
         {"symmetry_uncertain",

@@ -18,7 +18,7 @@ namespace symmetry {
 namespace {
 
 constexpr std::size_t most_alternatives = 12;
-constexpr double certain = 0.9;
+constexpr double certain_space_group = 0.9;
 
 struct Ranking {
   std::vector<GroupEvidence> evidence;
@@ -116,7 +116,7 @@ void report_ranking(const GroupCandidates& candidates, const Ranking& ranking, c
              "{} is used as asked, but reflections that it forbids are present, and are left out of the merged data; "
              "the intensities point to {}",
              report.space_group, rival_name)});
-  } else if (!candidates.requested() && report.space_group_probability < certain) {
+  } else if (!candidates.requested() && report.space_group_probability < certain_space_group) {
     report.warnings.push_back(
         {"space_group_uncertain",
          fmt::format(

@@ -12,7 +12,7 @@ namespace {
 
 constexpr double wanted_observations = 40'000, wanted_uniques = 4000;
 /// Below this mean intensity over sigma, wrong sigmas would pass for a centre of symmetry.
-constexpr double strong_signal = 4;
+constexpr double strong_merged_signal = 4;
 
 /// The share of all reflections that gives a large enough sample, whatever the multiplicity.
 double sampled_share(const UnmergedData& data, const gemmi::GroupOps& operations) {
@@ -81,7 +81,7 @@ NormalisedReflections normalised_reflections(const UnmergedData& data, const gem
     }
   }
   const ExpectedIntensity model(result.general.size() >= 20 ? result.general : merged, data.cell, rotations);
-  const double limit = model.resolution_limit(strong_signal);
+  const double limit = model.resolution_limit(strong_merged_signal);
   std::erase_if(result.general, [&](const IntensityPoint& point) { return model.resolution(point.hkl) > limit; });
   for (std::vector<IntensityPoint>* points : {&result.special, &result.general}) {
     for (IntensityPoint& point : *points) {

@@ -7,7 +7,7 @@ namespace friedel::validation {
 namespace {
 
 /// In units of the map's r.m.s.
-constexpr double contour = 3, least_height = 4.5;
+constexpr double contour = 3, least_blob_height = 4.5;
 /// Å³: more than one weak water.
 constexpr double least_volume = 10;
 /// Å. Nearer than this, the summit is an error of that atom's element, occupancy or place.
@@ -66,7 +66,7 @@ std::vector<Blob> find_blobs(DensityMap map, const Surroundings& surroundings) {
   const double point_volume = surroundings.cell().volume() / static_cast<double>(map.grid.points());
   const auto volume_of = [&](const Region& region) { return point_volume * static_cast<double>(region.points); };
   std::vector<Region> regions =
-      remove_regions(map, static_cast<float>(contour * rms), static_cast<float>(least_height * rms));
+      remove_regions(map, static_cast<float>(contour * rms), static_cast<float>(least_blob_height * rms));
   std::erase_if(regions, [&](const Region& region) { return volume_of(region) < least_volume; });
   std::ranges::stable_sort(regions, std::greater{}, &Region::sum);
 

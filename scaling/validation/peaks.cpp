@@ -7,7 +7,7 @@
 namespace friedel::validation {
 namespace {
 
-constexpr double least_height = 4;
+constexpr double least_peak_height = 4;
 /// Å. Nearer maxima are copies of one.
 constexpr double least_separation = 0.8;
 
@@ -113,7 +113,7 @@ double rms_of(const DensityMap& map) {
 std::vector<MapPeak> find_peaks(const DensityMap& map, const Surroundings& surroundings, bool holes) {
   const double rms = rms_of(map);
   if (!(rms > 0)) return {};
-  std::vector<Summit> summits = summits_above(map, least_height * rms, holes), distinct;
+  std::vector<Summit> summits = summits_above(map, least_peak_height * rms, holes), distinct;
   std::ranges::stable_sort(summits, std::greater{}, [](const Summit& summit) { return std::fabs(summit.height); });
   for (const Summit& summit : summits) {
     const auto is_copy = [&](const Summit& known) {

@@ -13,15 +13,15 @@ namespace {
 
 /// The search ends at this many Å, or later in a small cell, which has too few reflections there.
 constexpr double search_resolution = 3;
-constexpr std::size_t enough_reflections = 1500, least_reflections = 30;
+constexpr std::size_t enough_reflections = 1500, least_search_reflections = 30;
 
 MergedData data_for_search(const MergedData& data, std::optional<int> test_flag) {
   const Observed observed(data, test_flag);
   const auto is_working = [](const ObservedReflection& r) { return !r.free && r.amplitude > 0; };
   const std::size_t working = std::ranges::count_if(observed.reflections, is_working);
-  if (working < least_reflections) {
+  if (working < least_search_reflections) {
     throw NoResultError(fmt::format("{} measured reflections are too few to check a model against; it takes {}",
-                                    working, least_reflections));
+                                    working, least_search_reflections));
   }
   choose_grid(observed, observed.d_min(observed.size()));  // Refuses at once what would be too large later
   const std::size_t count = std::max(observed.count_within(search_resolution), enough_reflections);

@@ -4,7 +4,7 @@
 
 #include "pipeline/cluster/placement.h"
 #include "pipeline/cluster/team.h"
-#include "pipeline/stills_job.h"
+#include "pipeline/stills/stills_job.h"
 #include "tests/support/support.h"
 #include "tools/simulator/simulate.h"
 

@@ -38,7 +38,7 @@ Run array_loading(const Backend& backend, int geometry) {
   };
 }
 
-const Conforming joined({"loading of arrays", array_loading});
+const Conforming array_loading_joined({"loading of arrays", array_loading});
 
 }  // namespace
 

@@ -25,7 +25,7 @@ Run orientation_search(const Backend& backend, int geometry) {
   };
 }
 
-const Conforming joined({"orientation search", orientation_search});
+const Conforming orientation_search_joined({"orientation search", orientation_search});
 
 }  // namespace
 }  // namespace friedel::test

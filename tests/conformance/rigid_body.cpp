@@ -71,7 +71,7 @@ Run rigid_body(const Backend& backend, int geometry) {
   };
 }
 
-const Conforming joined({"rigid body", rigid_body});
+const Conforming rigid_body_joined({"rigid body", rigid_body});
 
 }  // namespace
 }  // namespace friedel::test

@@ -16,7 +16,7 @@ endforeach()
 foreach(name beamline_config stream_v1 stream_v2)
   target_link_libraries(fuzz_${name} PRIVATE friedel_stream_fuzzing)
 endforeach()
-target_sources(fuzz_arguments PRIVATE ${PROJECT_SOURCE_DIR}/tools/arguments.cpp)
+target_sources(fuzz_arguments PRIVATE ${PROJECT_SOURCE_DIR}/tools/arguments/arguments.cpp)
 
 add_executable(write_fuzz_seeds seeds.cpp)
 target_link_libraries(write_fuzz_seeds PRIVATE friedel_samples friedel_stream_fuzzing)

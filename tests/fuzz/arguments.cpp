@@ -1,5 +1,5 @@
 // The values of options.
-#include "tools/arguments.h"
+#include "tools/arguments/arguments.h"
 
 #include "common/errors.h"
 #include "tests/fuzz/fuzzing.h"

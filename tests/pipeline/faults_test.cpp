@@ -4,7 +4,7 @@
 #include <catch2/matchers/catch_matchers_floating_point.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include "pipeline/sweep_job.h"
+#include "pipeline/sweep/sweep_job.h"
 #include "tests/support/support.h"
 #include "tools/regression/agreement.h"
 #include "tools/simulator/simulate.h"
@@ -15,7 +15,8 @@ using Catch::Matchers::WithinRel;
 
 namespace {
 
-SweepJobResult process(const std::string& images, const ResourceOptions& resources = {.device = DeviceChoice::cpu}) {
+SweepJobResult process_images(const std::string& images,
+                              const ResourceOptions& resources = {.device = DeviceChoice::cpu}) {
   StageClock clock;
   return process_sweeps(open_data_set({images}), {}, Resources(resources), clock);
 }
@@ -25,7 +26,7 @@ struct Outcome {
     const test::TemporaryFolder folder;
     const simulator::Simulation simulation = simulator::simulate(settings, folder / "case");
     if (damage) damage(simulation.images);
-    result = process(simulation.images);
+    result = process_images(simulation.images);
     agreement = compare_with_truth(result.reduction.merged, simulation.truth, settings.d_min);
   }
   bool warns(const std::string& code) const {
@@ -119,11 +120,12 @@ TEST_CASE("Images with no beam are called blank") {
 TEST_CASE("The least memory gives the same observations") {
   const test::TemporaryFolder folder;
   const std::string images = simulator::simulate(simulator::tiny_case(), folder / "case").images;
-  CHECK(process(images, {.device = DeviceChoice::cpu, .memory = 1}).report.digests == process(images).report.digests);
+  CHECK(process_images(images, {.device = DeviceChoice::cpu, .memory = 1}).report.digests ==
+        process_images(images).report.digests);
 }
 
 TEST_CASE("The 60 real L-cysteine images give their cell, with no repair of the headers") {
-  const SweepJobResult result = process(test::shared_or_skip("real/l-cysteine").string());
+  const SweepJobResult result = process_images(test::shared_or_skip("real/l-cysteine").string());
   const Cell& cell = result.reduction.merged.cell;
   CHECK_THAT(cell.a, WithinRel(5.48, 0.015));
   CHECK_THAT(cell.b, WithinRel(8.22, 0.015));

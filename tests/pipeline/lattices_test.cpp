@@ -4,7 +4,7 @@
 #include <catch2/matchers/catch_matchers_floating_point.hpp>
 #include <map>
 
-#include "pipeline/sweep_job.h"
+#include "pipeline/sweep/sweep_job.h"
 #include "tests/support/support.h"
 #include "tools/simulator/simulate.h"
 

@@ -10,11 +10,12 @@ namespace {
 using namespace sample;
 using Kind = NumberFormat::Kind;
 
-struct Edit {
+struct HeaderEdit {
   const char *old_text, *new_text, *expected = "";
 };
 
-std::string add_edited(const ImageFolder& folder, const Edit& edit, const std::string& header = pilatus_header()) {
+std::string add_edited(const ImageFolder& folder, const HeaderEdit& edit,
+                       const std::string& header = pilatus_header()) {
   return folder.add("x.cbf", replaced(cbf(header), edit.old_text, edit.new_text));
 }
 
@@ -60,23 +61,23 @@ TEST_CASE("CBF pixels of any type are read, packed or not") {
 
 TEST_CASE("A miniCBF header means the same however it is spelt") {
   const ImageFolder folder;
-  for (const Edit edit : {Edit{"\n#", "\r\n#"},
-                          {"###CBF", "\xEF\xBB\xBF###CBF"},
-                          {"# Wavelength 0.97950 A", "#WAVELENGTH:\t0.9795"},
-                          {"0.97950 A", "0.09795 nm"},
-                          {"0.97950 A", "12657.906935 eV"},
-                          {"0.97950", "0,97950"},
-                          {"0.17000 m", "170 mm"},
-                          {"0.17000 m", "= +1.7E-1"},
-                          {"(11.50, 9.25) pixels", "(1.978, 1.591) mm"},
-                          {"(11.50, 9.25)", "11.5,9.25"},
-                          {"(11.50, 9.25)", "(11,50, 9,25)"},
-                          {"172e-6 m x 172e-6 m", "172 um x 172 um"},
-                          {"172e-6 m x 172e-6 m", "0.000172 m"},
-                          {" deg.", " deg"},
-                          {"x-CBF_BYTE_OFFSET", "X-CBF_BYTE_OFFSET"},
-                          {"X-Binary", "x-binary"},
-                          {" m", "\u00A0m"}}) {
+  for (const HeaderEdit edit : {HeaderEdit{"\n#", "\r\n#"},
+                                {"###CBF", "\xEF\xBB\xBF###CBF"},
+                                {"# Wavelength 0.97950 A", "#WAVELENGTH:\t0.9795"},
+                                {"0.97950 A", "0.09795 nm"},
+                                {"0.97950 A", "12657.906935 eV"},
+                                {"0.97950", "0,97950"},
+                                {"0.17000 m", "170 mm"},
+                                {"0.17000 m", "= +1.7E-1"},
+                                {"(11.50, 9.25) pixels", "(1.978, 1.591) mm"},
+                                {"(11.50, 9.25)", "11.5,9.25"},
+                                {"(11.50, 9.25)", "(11,50, 9,25)"},
+                                {"172e-6 m x 172e-6 m", "172 um x 172 um"},
+                                {"172e-6 m x 172e-6 m", "0.000172 m"},
+                                {" deg.", " deg"},
+                                {"x-CBF_BYTE_OFFSET", "X-CBF_BYTE_OFFSET"},
+                                {"X-Binary", "x-binary"},
+                                {" m", "\u00A0m"}}) {
     INFO(edit.new_text);
     const DataSet data = open_data_set({add_edited(folder, edit)});
     check_sample_geometry(data.sweeps.at(0));
@@ -86,12 +87,12 @@ TEST_CASE("A miniCBF header means the same however it is spelt") {
 
 TEST_CASE("A length in the wrong unit is repaired, with a warning") {
   const ImageFolder folder;
-  for (const Edit edit : {Edit{"0.17000 m", "170.0 m", "distance"},
-                          {"0.17000 m", "0.17 mm", "distance"},
-                          {"172e-6", "0.172", "pixel size"},
-                          {"172e-6", "172", "pixel size"},
-                          {"0.97950", "9.795e-11", "wavelength"},
-                          {"0.000450", "450", "thickness"}}) {
+  for (const HeaderEdit edit : {HeaderEdit{"0.17000 m", "170.0 m", "distance"},
+                                {"0.17000 m", "0.17 mm", "distance"},
+                                {"172e-6", "0.172", "pixel size"},
+                                {"172e-6", "172", "pixel size"},
+                                {"0.97950", "9.795e-11", "wavelength"},
+                                {"0.000450", "450", "thickness"}}) {
     const DataSet data = open_data_set({add_edited(folder, edit)});
     check_sample_geometry(data.sweeps.at(0));
     CHECK(near(data.sweeps[0].experiment.detector.sensor.thickness, 0.45));
@@ -101,12 +102,12 @@ TEST_CASE("A length in the wrong unit is repaired, with a warning") {
 
 TEST_CASE("A missing or impossible value is refused with the option that supplies it") {
   const ImageFolder folder;
-  for (const Edit edit : {Edit{"0.97950", "0.00000", "--wavelength"},
-                          {"0.97950", "nan", "--wavelength"},
-                          {"Wavelength", "Comment", "--wavelength"},
-                          {"0.17000", "-0.17", "--distance"},
-                          {"0.17000", "0", "--distance"},
-                          {"Pixel_size", "Comment", "--pixel-size"}}) {
+  for (const HeaderEdit edit : {HeaderEdit{"0.97950", "0.00000", "--wavelength"},
+                                {"0.97950", "nan", "--wavelength"},
+                                {"Wavelength", "Comment", "--wavelength"},
+                                {"0.17000", "-0.17", "--distance"},
+                                {"0.17000", "0", "--distance"},
+                                {"Pixel_size", "Comment", "--pixel-size"}}) {
     const std::string path = add_edited(folder, edit), message = refusal({path});
     CHECK((has(message, path) && has(message, edit.expected)));
     check_sample_geometry(
@@ -117,7 +118,7 @@ TEST_CASE("A missing or impossible value is refused with the option that supplie
 
 TEST_CASE("What a header can do without is assumed, with a warning") {
   const ImageFolder folder;
-  const auto experiment_after = [&](const Edit& edit) {
+  const auto experiment_after = [&](const HeaderEdit& edit) {
     const DataSet data = open_data_set({add_edited(folder, edit)});
     CHECK(has(warnings_of(data, "header_value"), edit.expected));
     return data.sweeps.at(0).experiment;
@@ -149,7 +150,7 @@ TEST_CASE("Options overrule the header") {
 
 TEST_CASE("Known detectors get their rotation axis from the table") {
   const ImageFolder folder;
-  const auto axis_of = [&](const std::string& serial, const Edit& edit = {"X, CW", "X, CW"}) {
+  const auto axis_of = [&](const std::string& serial, const HeaderEdit& edit = {"X, CW", "X, CW"}) {
     const DataSet data = open_data_set({add_edited(folder, edit, replaced(pilatus_header(), "24-0001", serial))});
     const Vec3 axis = data.sweeps.at(0).experiment.goniometer.rotation_axis();
     CHECK(warnings_of(data, "beamline_quirk").empty() == (axis == Vec3{1, 0, 0}));
@@ -177,13 +178,13 @@ TEST_CASE("Full imgCIF places the detector and the goniometer by their chains") 
   CHECK((experiment.detector.trusted_max == 39999 && experiment.detector.gain == 1.5));
   CHECK(near(experiment.beam.polarisation_fraction, 0.9));
 
-  for (const Edit edit :
-       {Edit{"SWING", "2θ"}, {" rotation", "\u00A0rotation"}, {"\nloop_", "\rloop_"}, {"###", "\uFEFF###"}}) {
+  for (const HeaderEdit edit :
+       {HeaderEdit{"SWING", "2θ"}, {" rotation", "\u00A0rotation"}, {"\nloop_", "\rloop_"}, {"###", "\uFEFF###"}}) {
     check_swung_geometry(open_data_set({add_edited(folder, edit, imgcif_header())}).sweeps.at(0));
   }
   // A displacement of zero is the corner, as half a pixel is the centre.
   check_swung_geometry(open_data_set({add_edited(folder, {"0.086", "0"}, imgcif_header())}).sweeps.at(0));
-  const Edit phi_scan{"OMEGA 10 0.5 0\nPHI 30 0", "OMEGA 90 0 0\nPHI 30 0.25"};
+  const HeaderEdit phi_scan{"OMEGA 10 0.5 0\nPHI 30 0", "OMEGA 90 0 0\nPHI 30 0.25"};
   const Experiment turned = open_data_set({add_edited(folder, phi_scan, imgcif_header())}).sweeps.at(0).experiment;
   CHECK(near(turned.goniometer.rotation_axis(), {0.6, 0, 0.8}));
   CHECK((turned.scan.start == 30 && turned.scan.step == 0.25));
@@ -191,9 +192,9 @@ TEST_CASE("Full imgCIF places the detector and the goniometer by their chains") 
 
 TEST_CASE("Broken imgCIF is refused, unless a miniCBF header can stand in") {
   const ImageFolder folder;
-  for (const Edit edit : {Edit{"SWING rotation detector .", "SWING rotation detector SLOW", "loop"},
-                          {"detector SWING", "detector ARM", "'ARM' is used but not defined"},
-                          {"PHI 30 0 0", "PHI 30 0", "CIF text is broken"}}) {
+  for (const HeaderEdit edit : {HeaderEdit{"SWING rotation detector .", "SWING rotation detector SLOW", "loop"},
+                                {"detector SWING", "detector ARM", "'ARM' is used but not defined"},
+                                {"PHI 30 0 0", "PHI 30 0", "CIF text is broken"}}) {
     CHECK(has(refusal({add_edited(folder, edit, imgcif_header())}), edit.expected));
     const DataSet data = open_data_set({add_edited(folder, edit, pilatus_header() + imgcif_header())});
     check_sample_geometry(data.sweeps.at(0));

@@ -9,7 +9,7 @@
 #include "pipeline/merged_file.h"
 #include "tests/support/support.h"
 #include "tests/writer/planted_observations.h"
-#include "writer/reflection_files.h"
+#include "writer/reflections/reflection_files.h"
 
 using namespace friedel;
 using namespace friedel::test;
@@ -37,7 +37,7 @@ struct Workplace : TemporaryFolder {
 
 std::string md5_of(const std::string& bytes) { return md5_hex(std::as_bytes(std::span(bytes))); }
 
-std::string rows_of(const std::string& mtz) {
+std::string mtz_rows(const std::string& mtz) {
   std::int32_t header_word = 0;
   std::memcpy(&header_word, &mtz[4], sizeof header_word);
   return mtz.substr(80, 4 * (header_word - 1) - 80);
@@ -58,8 +58,8 @@ TEST_CASE("merge finds the symmetry, and writes every file and every documented 
   CHECK(result["statistics"]["overall"]["r_meas"] < 0.05);
   CHECK(result["timings"]["total"] > 0);
   CHECK(result["md5"]["hkl"] == md5_of(read_text(place / "out/x.hkl")));
-  CHECK(result["md5"]["mtz"] == md5_of(rows_of(read_text(place / "out/x.mtz"))));
-  CHECK(result["md5"]["unmerged_mtz"] == md5_of(rows_of(read_text(place / "out/x_unmerged.mtz"))));
+  CHECK(result["md5"]["mtz"] == md5_of(mtz_rows(read_text(place / "out/x.mtz"))));
+  CHECK(result["md5"]["unmerged_mtz"] == md5_of(mtz_rows(read_text(place / "out/x_unmerged.mtz"))));
 
   const std::string manual = read_text(source_folder() / "docs/outputs.md");
   const json leaves = result.flatten();

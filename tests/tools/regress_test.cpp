@@ -7,7 +7,7 @@
 #include "tools/regression/battery.h"
 #include "tools/regression/difference.h"
 #include "tools/regression/regression_report.h"
-#include "writer/reflection_files.h"
+#include "writer/reflections/reflection_files.h"
 
 using namespace friedel;
 using namespace friedel::test;

@@ -12,7 +12,7 @@
 #include <ranges>
 
 #include "pipeline/merged_file.h"
-#include "pipeline/stills_job.h"
+#include "pipeline/stills/stills_job.h"
 #include "tests/support/support.h"
 #include "tools/regression/agreement.h"
 #include "tools/simulator/simulate.h"

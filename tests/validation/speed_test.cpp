@@ -7,7 +7,7 @@
 #include "common/stage.h"
 #include "tests/support/support.h"
 #include "tests/validation/planted_crystal.h"
-#include "writer/reflection_files.h"
+#include "writer/reflections/reflection_files.h"
 #include "writer/staged_files.h"
 
 namespace friedel::test {

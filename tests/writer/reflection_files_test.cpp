@@ -1,4 +1,4 @@
-#include "writer/reflection_files.h"
+#include "writer/reflections/reflection_files.h"
 
 #include <algorithm>
 #include <catch2/catch_approx.hpp>

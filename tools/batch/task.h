@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "pipeline/cluster/packing.h"
-#include "tools/process_options.h"
+#include "tools/arguments/process_options.h"
 #include "writer/batch_table.h"
 
 namespace friedel {

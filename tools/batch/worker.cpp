@@ -12,7 +12,7 @@
 
 #include "common/error_report.h"
 #include "common/log.h"
-#include "pipeline/stills_job.h"
+#include "pipeline/stills/stills_job.h"
 #include "tools/batch/channel.h"
 #include "tools/batch/record.h"
 #include "tools/batch/survey.h"

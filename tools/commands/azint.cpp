@@ -3,25 +3,25 @@
 #include <memory>
 
 #include "common/log.h"
-#include "tools/azint_options.h"
-#include "tools/input_options.h"
+#include "tools/arguments/azint_options.h"
+#include "tools/arguments/input_options.h"
+#include "tools/arguments/resource_options.h"
 #include "tools/progress_display.h"
-#include "tools/resource_options.h"
 #include "writer/report/judge.h"
 
 namespace friedel {
 namespace {
 
-constexpr const char* usual_prefix = "friedel-azint";
+constexpr const char* usual_azint_prefix = "friedel-azint";
 
-struct Arguments {
+struct AzintCommand {
   ImageInput input;
   AzintArguments integration;
-  std::string prefix = usual_prefix;
+  std::string prefix = usual_azint_prefix;
   ResourceOptions resources;
 };
 
-int run(Arguments& arguments) {
+int run_azint(AzintCommand& arguments) {
   const AzintOptions options = arguments.integration.settled();
   const BinLayout& layout = options.layout;
   const Resources resources(arguments.resources);
@@ -30,7 +30,7 @@ int run(Arguments& arguments) {
   const bool needs_wavelength = options.parallax || layout.unit.quantity != RadialUnit::Quantity::two_theta;
   clock.run("headers",
             [&] { images = open_images(arguments.input, needs_wavelength, {options.flat_file, options.dark_file}); });
-  const std::string prefix = checked_prefix(arguments.prefix, usual_prefix, azint_endings, images.paths);
+  const std::string prefix = checked_prefix(arguments.prefix, usual_azint_prefix, azint_endings, images.paths);
   for (const Warning& warning : images.warnings) log::warning(warning.message);
   ImageJob job{resources, make_progress_display(), clock, images.warnings};
   AzintResult result;
@@ -48,8 +48,8 @@ int run(Arguments& arguments) {
   return 0;
 }
 
-std::function<int()> define(Command& command) {
-  const auto arguments = std::make_shared<Arguments>();
+std::function<int()> define_azint(Command& command) {
+  const auto arguments = std::make_shared<AzintCommand>();
   add_input_options(command, arguments->input.inputs, arguments->input.overrides);
   command.option("--poni", "FILE", "pyFAI's calibration, in place of the header's geometry",
                  arguments->input.poni_file);
@@ -58,10 +58,10 @@ std::function<int()> define(Command& command) {
   command.flag("--sum-only", arguments->integration.options.sum_only, "Keep no profile of each image");
   add_azint_options(command, arguments->integration);
   add_resource_options(command, arguments->resources);
-  return [arguments] { return run(*arguments); };
+  return [arguments] { return run_azint(*arguments); };
 }
 
-const CommandRegistration registration(40, "azint", "Integrate images azimuthally, as for powders", define);
+const CommandRegistration azint_registration(40, "azint", "Integrate images azimuthally, as for powders", define_azint);
 
 }  // namespace
 }  // namespace friedel

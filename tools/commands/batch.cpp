@@ -5,12 +5,12 @@
 #include <memory>
 
 #include "common/version.h"
-#include "tools/arguments.h"
+#include "tools/arguments/arguments.h"
+#include "tools/arguments/resource_options.h"
 #include "tools/batch/record.h"
 #include "tools/batch/worker.h"
 #include "tools/batch/worker_process.h"
 #include "tools/launcher.h"
-#include "tools/resource_options.h"
 
 namespace friedel {
 namespace {
@@ -25,14 +25,14 @@ std::string settings_of(const Command& command) {
   return text;
 }
 
-int run(const Command& command, batch::Options& options) {
+int run_batch(const Command& command, batch::Options& options) {
   options.settings = settings_of(command);
   if (batch::is_worker_process()) return batch::work_on_tasks(options);
   return run_on_ranks(command, options.process.resources,
                       [&](Ranks& ranks) { return batch::run_batch(options, ranks); });
 }
 
-std::function<int()> define(Command& command) {
+std::function<int()> define_batch(Command& command) {
   const auto options = std::make_shared<batch::Options>();
   add_process_options(command, options->process);
   command.withdraw("INPUT");
@@ -43,11 +43,12 @@ std::function<int()> define(Command& command) {
   command.flag("--by-folder", options->by_folder, "Process the series of each folder together, and not one by one");
   command.option("--time-limit", "SECONDS", "Give up a data set that takes longer",
                  [options](const std::string& text) { options->time_limit = parse_positive(text); });
-  return [command, options] { return run(command, *options); };
+  return [command, options] { return run_batch(command, *options); };
 }
 
-const CommandRegistration registration(15, "batch", "Process every data set below some folders, and make one table",
-                                       define, Launch::as_any_ranks);
+const CommandRegistration batch_registration(15, "batch",
+                                             "Process every data set below some folders, and make one table",
+                                             define_batch, Launch::as_any_ranks);
 
 }  // namespace
 }  // namespace friedel

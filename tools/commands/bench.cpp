@@ -3,17 +3,17 @@
 #include <memory>
 
 #include "reader/io/text.h"
-#include "tools/arguments.h"
-#include "tools/command.h"
+#include "tools/arguments/arguments.h"
+#include "tools/arguments/command.h"
+#include "tools/arguments/resource_options.h"
 #include "tools/progress_display.h"
 #include "tools/regression/live_benchmark.h"
-#include "tools/resource_options.h"
 #include "tools/simulator/simulate.h"
 
 namespace friedel {
 namespace {
 
-struct Arguments {
+struct BenchCommand {
   BenchOptions options;
   ResourceOptions resources;
   std::optional<int> frames;
@@ -21,7 +21,7 @@ struct Arguments {
   LiveBenchOptions live;
 };
 
-int run(Arguments arguments) {
+int run_bench(BenchCommand arguments) {
   BenchOptions& options = arguments.options;
   options.sweep.frames = arguments.frames.value_or(options.sweep.frames);
   options.process_options = resource_arguments(arguments.resources);
@@ -33,8 +33,8 @@ int run(Arguments arguments) {
   return result.status;
 }
 
-std::function<int()> define(Command& command) {
-  const auto arguments = std::make_shared<Arguments>();
+std::function<int()> define_bench(Command& command) {
+  const auto arguments = std::make_shared<BenchCommand>();
   BenchOptions& options = arguments->options;
   command.option("-o,--output", "FOLDER", "Keeps the sweep (13 GB) for later runs; ./friedel-bench by default",
                  options.folder);
@@ -58,11 +58,11 @@ std::function<int()> define(Command& command) {
                    arguments->has_live_options = true;
                  });
   add_resource_options(command, arguments->resources);
-  return [arguments] { return run(*arguments); };
+  return [arguments] { return run_bench(*arguments); };
 }
 
-const CommandRegistration registration(90, "bench", "Time the whole process on a simulated EIGER2 16M data set",
-                                       define);
+const CommandRegistration bench_registration(90, "bench", "Time the whole process on a simulated EIGER2 16M data set",
+                                             define_bench);
 
 }  // namespace
 }  // namespace friedel

@@ -7,7 +7,7 @@
 namespace friedel {
 namespace {
 
-std::function<int()> define(Command& command) {
+std::function<int()> define_completion(Command& command) {
   const auto shell = std::make_shared<std::string>();
   command.input("SHELL", *shell, "bash, zsh or fish");
   return [shell] {
@@ -16,8 +16,9 @@ std::function<int()> define(Command& command) {
   };
 }
 
-const CommandRegistration registration(200, "completion", "Print the script with which a shell completes commands",
-                                       define);
+const CommandRegistration completion_registration(200, "completion",
+                                                  "Print the script with which a shell completes commands",
+                                                  define_completion);
 
 }  // namespace
 }  // namespace friedel

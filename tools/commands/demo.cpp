@@ -5,18 +5,18 @@
 
 #include "common/log.h"
 #include "pipeline/merged_file.h"
-#include "tools/command.h"
+#include "tools/arguments/command.h"
+#include "tools/arguments/resource_options.h"
 #include "tools/live_demo.h"
 #include "tools/progress_display.h"
 #include "tools/regression/agreement.h"
 #include "tools/regression/child_process.h"
-#include "tools/resource_options.h"
 #include "tools/simulator/simulate.h"
 
 namespace friedel {
 namespace {
 
-struct Arguments {
+struct DemoCommand {
   std::string folder = "friedel-demo";
   bool live = false;
   ResourceOptions resources;
@@ -36,7 +36,7 @@ simulator::Case demo_case() {
           .background = 0.5};
 }
 
-int run(const Arguments& arguments) {
+int run_demo(const DemoCommand& arguments) {
   const simulator::Case settings = demo_case();
   const std::filesystem::path folder = arguments.folder.starts_with('-') ? "./" + arguments.folder : arguments.folder;
   log::info(fmt::format("Simulating {} frames of a small protein's crystal in {}", settings.frames, folder.string()));
@@ -54,17 +54,18 @@ int run(const Arguments& arguments) {
   return agreement.same_laue_group ? 0 : 1;
 }
 
-std::function<int()> define(Command& command) {
-  const auto arguments = std::make_shared<Arguments>();
+std::function<int()> define_demo(Command& command) {
+  const auto arguments = std::make_shared<DemoCommand>();
   command.option("-o,--output", "FOLDER", "Gets the images and the results; ./friedel-demo by default",
                  arguments->folder);
   command.flag("--live", arguments->live, "Replay the sweep to the live service, and show its dashboard until Ctrl-C");
   add_resource_options(command, arguments->resources);
-  return [arguments] { return run(*arguments); };
+  return [arguments] { return run_demo(*arguments); };
 }
 
-const CommandRegistration registration(80, "demo", "Simulate a small sweep, process it, and compare with the truth",
-                                       define);
+const CommandRegistration demo_registration(80, "demo",
+                                            "Simulate a small sweep, process it, and compare with the truth",
+                                            define_demo);
 
 }  // namespace
 }  // namespace friedel

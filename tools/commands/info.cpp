@@ -4,8 +4,8 @@
 
 #include "common/log.h"
 #include "reader/data_set.h"
-#include "tools/command.h"
-#include "tools/input_options.h"
+#include "tools/arguments/command.h"
+#include "tools/arguments/input_options.h"
 
 namespace friedel {
 namespace {
@@ -162,7 +162,7 @@ struct Options {
   bool json = false;
 };
 
-int run(const Options& options) {
+int run_info(const Options& options) {
   const DataSet data = open_data_set(options.inputs, options.overrides, Purpose::describe);
   for (const Warning& warning : data.warnings) log::warning(fmt::format("{} [{}]", warning.message, warning.code));
   if (options.json) {
@@ -176,15 +176,15 @@ int run(const Options& options) {
   return 0;
 }
 
-std::function<int()> define(Command& command) {
+std::function<int()> define_info(Command& command) {
   const auto options = std::make_shared<Options>();
   add_input_options(command, options->inputs, options->overrides);
   command.flag("--json", options->json, "Print JSON, for scripts");
-  return [options] { return run(*options); };
+  return [options] { return run_info(*options); };
 }
 
-const CommandRegistration registration(20, "info", "What the files hold, and the geometry as it was understood", define,
-                                       Launch::as_any_ranks);
+const CommandRegistration info_registration(20, "info", "What the files hold, and the geometry as it was understood",
+                                            define_info, Launch::as_any_ranks);
 
 }  // namespace
 }  // namespace friedel

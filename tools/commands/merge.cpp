@@ -4,21 +4,21 @@
 
 #include "common/errors.h"
 #include "pipeline/merge_job.h"
-#include "tools/command.h"
-#include "tools/reduction_options.h"
-#include "tools/resource_options.h"
+#include "tools/arguments/command.h"
+#include "tools/arguments/reduction_options.h"
+#include "tools/arguments/resource_options.h"
 #include "writer/report/evidence.h"
 
 namespace friedel {
 namespace {
 
-struct Arguments {
+struct MergeCommand {
   std::vector<std::string> inputs;
   ReductionArguments reduction;
   ResourceOptions resources;
 };
 
-int run(Arguments& arguments) {
+int run_merge(MergeCommand& arguments) {
   const Resources resources(arguments.resources);
   if (arguments.reduction.output.dials) {
     throw UsageError("--write dials needs the images. Give them, or their XDS.INP, to `friedel process`.");
@@ -37,17 +37,18 @@ int run(Arguments& arguments) {
   return 0;
 }
 
-std::function<int()> define(Command& command) {
-  const auto arguments = std::make_shared<Arguments>();
+std::function<int()> define_merge(Command& command) {
+  const auto arguments = std::make_shared<MergeCommand>();
   command.inputs("UNMERGED", arguments->inputs,
                  "Unmerged MTZ, XDS_ASCII.HKL or INTEGRATE.HKL files, perhaps compressed");
   add_reduction_options(command, arguments->reduction);
   add_resource_options(command, arguments->resources);
-  return [arguments] { return run(*arguments); };
+  return [arguments] { return run_merge(*arguments); };
 }
 
-const CommandRegistration registration(30, "merge", "Find the symmetry of integrated intensities, scale and merge them",
-                                       define);
+const CommandRegistration merge_registration(30, "merge",
+                                             "Find the symmetry of integrated intensities, scale and merge them",
+                                             define_merge);
 
 }  // namespace
 }  // namespace friedel

@@ -3,14 +3,14 @@
 #include <memory>
 
 #include "pipeline/process_on_ranks.h"
+#include "tools/arguments/process_options.h"
 #include "tools/launcher.h"
-#include "tools/process_options.h"
 #include "tools/progress_display.h"
 
 namespace friedel {
 namespace {
 
-int run(ProcessArguments& arguments, Ranks& ranks) {
+int run_process(ProcessArguments& arguments, Ranks& ranks) {
   const Resources resources(arguments.resources);
   StageClock clock;
   const PreparedRun prepared = prepare_process(arguments, make_progress_display(), clock);
@@ -19,16 +19,16 @@ int run(ProcessArguments& arguments, Ranks& ranks) {
   return 0;
 }
 
-std::function<int()> define(Command& command) {
+std::function<int()> define_process(Command& command) {
   const auto arguments = std::make_shared<ProcessArguments>();
   add_process_options(command, *arguments);
   return [command, arguments] {
-    return run_on_ranks(command, arguments->resources, [&](Ranks& ranks) { return run(*arguments, ranks); });
+    return run_on_ranks(command, arguments->resources, [&](Ranks& ranks) { return run_process(*arguments, ranks); });
   };
 }
 
-const CommandRegistration registration(10, "process", "Turn images into merged intensities", define,
-                                       Launch::as_any_ranks);
+const CommandRegistration process_registration(10, "process", "Turn images into merged intensities", define_process,
+                                               Launch::as_any_ranks);
 
 }  // namespace
 }  // namespace friedel

@@ -8,15 +8,15 @@
 
 #include "common/errors.h"
 #include "reader/io/text.h"
-#include "tools/arguments.h"
-#include "tools/command.h"
-#include "tools/resource_options.h"
+#include "tools/arguments/arguments.h"
+#include "tools/arguments/command.h"
+#include "tools/arguments/resource_options.h"
 #include "writer/staged_files.h"
 
 namespace friedel {
 namespace {
 
-struct Arguments {
+struct RegressCommand {
   RegressOptions options;
   std::string junit;
 };
@@ -27,7 +27,7 @@ std::vector<std::string> parse_list(const std::string& list) {
   return {parts.begin(), parts.end()};
 }
 
-int run(const Arguments& arguments) {
+int run_regress(const RegressCommand& arguments) {
   namespace fs = std::filesystem;
   const RegressOptions& options = arguments.options;
   const std::string junit =
@@ -43,8 +43,8 @@ int run(const Arguments& arguments) {
   return std::ranges::all_of(runs, &CaseRun::passed) ? 0 : 1;
 }
 
-std::function<int()> define(Command& command) {
-  const auto arguments = std::make_shared<Arguments>();
+std::function<int()> define_regress(Command& command) {
+  const auto arguments = std::make_shared<RegressCommand>();
   RegressOptions& options = arguments->options;
   command.input("BATTERY", options.battery, "A JSON list of data sets and their options: see docs/regression.md");
   command.flag("--record", options.record, "Take this run as the record that later ones are compared with");
@@ -63,11 +63,12 @@ std::function<int()> define(Command& command) {
   command.option("-o,--output", "FOLDER", "Gets each run's results and log; ./friedel-regress by default",
                  options.folder);
   command.option("--junit", "FILE", "Where the JUnit XML goes; FOLDER/junit.xml by default", arguments->junit);
-  return [arguments] { return run(*arguments); };
+  return [arguments] { return run_regress(*arguments); };
 }
 
-const CommandRegistration registration(60, "regress",
-                                       "Run a battery of data sets, and compare with the recorded digests", define);
+const CommandRegistration regress_registration(60, "regress",
+                                               "Run a battery of data sets, and compare with the recorded digests",
+                                               define_regress);
 
 }  // namespace
 }  // namespace friedel

@@ -9,8 +9,8 @@
 #include "common/log.h"
 #include "reader/io/text.h"
 #include "reader/limits.h"
-#include "tools/arguments.h"
-#include "tools/input_options.h"
+#include "tools/arguments/arguments.h"
+#include "tools/arguments/input_options.h"
 #include "tools/progress_display.h"
 
 namespace friedel {
@@ -18,7 +18,7 @@ namespace {
 
 constexpr int v1_port = 9999, v2_port = 31001;
 
-struct Arguments {
+struct ReplayCommand {
   std::vector<std::string> inputs;
   HeaderOverrides overrides;
   ReplayOptions options;
@@ -39,14 +39,14 @@ double parse_zero_or_between(const std::string& text, double least, double most)
   return number;
 }
 
-std::string endpoint_of(const Arguments& arguments) {
+std::string endpoint_of(const ReplayCommand& arguments) {
   if (arguments.port && !arguments.endpoint.empty()) throw UsageError("--bind has the port in it: leave --port out");
   if (!arguments.endpoint.empty()) return arguments.endpoint;
   const int port = arguments.port.value_or(arguments.options.version == StreamVersion::v1 ? v1_port : v2_port);
   return "tcp://127.0.0.1:" + (port == 0 ? "*" : std::to_string(port));
 }
 
-int run(const Arguments& arguments) {
+int run_replay(const ReplayCommand& arguments) {
   const std::string endpoint = endpoint_of(arguments);
   const DataSet data = open_data_set(arguments.inputs, arguments.overrides);
   for (const Warning& warning : data.warnings) log::warning(warning.message);
@@ -62,9 +62,9 @@ int run(const Arguments& arguments) {
   return 0;
 }
 
-std::function<int()> define(Command& command) {
+std::function<int()> define_replay(Command& command) {
   using Text = const std::string&;
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ReplayCommand>();
   ReplayOptions& options = arguments->options;
   add_input_options(command, arguments->inputs, arguments->overrides);
   command.option("--rate", "HZ", "Frames a second; 100 by default, and 0 for as fast as the receiver takes them",
@@ -84,10 +84,10 @@ std::function<int()> define(Command& command) {
                  [&](Text text) { options.pause = parse_zero_or_between(text, 0, 86400); });
   command.option("--memory", "SIZE", "For frames that are sent more than once; 4G by default",
                  [&](Text text) { options.memory = parse_size(text); });
-  return [arguments] { return run(*arguments); };
+  return [arguments] { return run_replay(*arguments); };
 }
 
-const CommandRegistration registration(56, "replay", "Send a data set as a detector's stream", define);
+const CommandRegistration replay_registration(56, "replay", "Send a data set as a detector's stream", define_replay);
 
 }  // namespace
 }  // namespace friedel

@@ -51,7 +51,7 @@ void follow(FolderFollower& follower, live::LiveService& service) {
   }
 }
 
-int run(ServeArguments& arguments) {
+int run_serve(ServeArguments& arguments) {
   prepare_process();
   live::ServiceOptions options = prepare_service(arguments);
   options.should_stop = should_stop;
@@ -84,13 +84,14 @@ int run(ServeArguments& arguments) {
   return 0;
 }
 
-std::function<int()> define(Command& command) {
+std::function<int()> define_serve(Command& command) {
   const auto arguments = std::make_shared<ServeArguments>();
   add_serve_options(command, *arguments);
-  return [arguments] { return run(*arguments); };
+  return [arguments] { return run_serve(*arguments); };
 }
 
-const CommandRegistration registration(60, "serve", "Keep and analyse a detector's stream as it comes", define);
+const CommandRegistration serve_registration(60, "serve", "Keep and analyse a detector's stream as it comes",
+                                             define_serve);
 
 }  // namespace
 }  // namespace friedel

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "tools/command.h"
+#include "tools/arguments/command.h"
 #include "tools/progress_display.h"
 
 namespace friedel {
@@ -13,13 +13,13 @@ namespace {
 
 constexpr const char* no_case_file = "default";
 
-struct Arguments {
+struct SimulateCommand {
   std::string case_file = no_case_file;
   std::string folder = "friedel-simulation";
   std::vector<std::pair<std::string, std::string>> values;
 };
 
-int run(const Arguments& arguments) {
+int run_simulate(const SimulateCommand& arguments) {
   simulator::Case settings;
   if (arguments.case_file != no_case_file) settings = simulator::read_case_file(arguments.case_file);
   for (const auto& [key, text] : arguments.values) simulator::set_case_value(settings, key, text);
@@ -30,8 +30,8 @@ int run(const Arguments& arguments) {
   return 0;
 }
 
-std::function<int()> define(Command& command) {
-  const auto arguments = std::make_shared<Arguments>();
+std::function<int()> define_simulate(Command& command) {
+  const auto arguments = std::make_shared<SimulateCommand>();
   command.input("CASE", arguments->case_file, "A JSON file with any of the keys below; options override it");
   command.option("-o,--output", "FOLDER",
                  "Gets images/, truth.mtz and simulation.json; ./friedel-simulation by default", arguments->folder);
@@ -41,11 +41,12 @@ std::function<int()> define(Command& command) {
     command.option(flag, "VALUE", key.help,
                    [arguments, key](const std::string& text) { arguments->values.emplace_back(key.name, text); });
   }
-  return [arguments] { return run(*arguments); };
+  return [arguments] { return run_simulate(*arguments); };
 }
 
-const CommandRegistration registration(70, "simulate", "Write a sweep, or stills, whose true intensities are known",
-                                       define);
+const CommandRegistration simulate_registration(70, "simulate",
+                                                "Write a sweep, or stills, whose true intensities are known",
+                                                define_simulate);
 
 }  // namespace
 }  // namespace friedel

@@ -4,26 +4,26 @@
 
 #include "common/log.h"
 #include "pipeline/spots_job.h"
+#include "tools/arguments/input_options.h"
+#include "tools/arguments/resource_options.h"
 #include "tools/grid_option.h"
-#include "tools/input_options.h"
 #include "tools/progress_display.h"
-#include "tools/resource_options.h"
 #include "writer/report/judge.h"
 
 namespace friedel {
 namespace {
 
-constexpr const char* usual_prefix = "friedel-spots";
+constexpr const char* usual_spots_prefix = "friedel-spots";
 
-struct Arguments {
+struct SpotsCommand {
   ImageInput input;
   std::optional<ScanGrid> grid;
   bool snake = false;
-  std::string prefix = usual_prefix;
+  std::string prefix = usual_spots_prefix;
   ResourceOptions resources;
 };
 
-int run(Arguments& arguments) {
+int run_spots(SpotsCommand& arguments) {
   std::vector<std::string> endings{".csv", ".json", ".html"};
   arguments.grid = chosen_grid(arguments.grid, arguments.snake);
   if (arguments.grid) endings.emplace_back(".svg");
@@ -31,7 +31,7 @@ int run(Arguments& arguments) {
   StageClock clock;
   ImageGroups images;
   clock.run("headers", [&] { images = open_images(arguments.input, true); });
-  const std::string prefix = checked_prefix(arguments.prefix, usual_prefix, endings, images.paths);
+  const std::string prefix = checked_prefix(arguments.prefix, usual_spots_prefix, endings, images.paths);
   for (const Warning& warning : images.warnings) log::warning(warning.message);
   ImageJob job{resources, make_progress_display(), clock, images.warnings};
   const SpotsResult result = count_spots(job, images, arguments.grid);
@@ -43,8 +43,8 @@ int run(Arguments& arguments) {
   return 0;
 }
 
-std::function<int()> define(Command& command) {
-  const auto arguments = std::make_shared<Arguments>();
+std::function<int()> define_spots(Command& command) {
+  const auto arguments = std::make_shared<SpotsCommand>();
   add_input_options(command, arguments->input.inputs, arguments->input.overrides);
   command.option("--poni", "FILE", "pyFAI's calibration, in place of the header's geometry",
                  arguments->input.poni_file);
@@ -52,10 +52,11 @@ std::function<int()> define(Command& command) {
                  "Where results go: PREFIX.csv, .json, .html and .svg; ./friedel-spots by default", arguments->prefix);
   add_grid_options(command, arguments->grid, arguments->snake);
   add_resource_options(command, arguments->resources);
-  return [arguments] { return run(*arguments); };
+  return [arguments] { return run_spots(*arguments); };
 }
 
-const CommandRegistration registration(30, "spots", "Count each image's spots, and map a grid scan", define);
+const CommandRegistration spots_registration(30, "spots", "Count each image's spots, and map a grid scan",
+                                             define_spots);
 
 }  // namespace
 }  // namespace friedel

@@ -4,11 +4,11 @@
 
 #include "common/hosting.h"
 #include "common/version.h"
-#include "tools/command_table.h"
+#include "tools/arguments/command_table.h"
+#include "tools/arguments/process_options.h"
 #include "tools/library/hosted_job.h"
 #include "tools/library/reflections.h"
-#include "tools/process_options.h"
-#include "writer/reflection_files.h"
+#include "writer/reflections/reflection_files.h"
 
 namespace friedel::api {
 

@@ -14,7 +14,7 @@
 
 #include "common/warning.h"
 #include "pipeline/progress.h"
-#include "tools/command_table.h"
+#include "tools/arguments/command_table.h"
 
 /// What all the bindings share: how a call runs, and how values cross.
 namespace friedel::python {

@@ -7,8 +7,8 @@
 #include "reader/masks.h"
 #include "reader/model/make_experiment.h"
 #include "reader/poni.h"
-#include "tools/arguments.h"
-#include "tools/input_options.h"
+#include "tools/arguments/arguments.h"
+#include "tools/arguments/input_options.h"
 
 namespace friedel::python {
 namespace {

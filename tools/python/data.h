@@ -6,7 +6,7 @@
 
 #include "pipeline/progress.h"
 #include "reader/data_set.h"
-#include "tools/command_table.h"
+#include "tools/arguments/command_table.h"
 
 /// Data sets and geometries as Python sees them.
 namespace friedel::python {

@@ -3,17 +3,17 @@
 
 #include <cstring>
 
-#include "pipeline/sweep_work.h"
+#include "pipeline/sweep/sweep_work.h"
 #include "reader/limits.h"
-#include "tools/azint_options.h"
+#include "tools/arguments/azint_options.h"
+#include "tools/arguments/reduction_options.h"
+#include "tools/arguments/resource_options.h"
 #include "tools/library/hosted_job.h"
 #include "tools/python/array_engines.h"
 #include "tools/python/calls.h"
 #include "tools/python/data.h"
 #include "tools/python/frame_arrays.h"
 #include "tools/python/index_job.h"
-#include "tools/reduction_options.h"
-#include "tools/resource_options.h"
 
 namespace friedel::python {
 namespace {

@@ -7,7 +7,7 @@
 #include <tuple>
 
 #include "indexing/stills/calibration.h"
-#include "pipeline/stills_job.h"
+#include "pipeline/stills/stills_job.h"
 #include "reader/limits.h"
 
 namespace friedel {

@@ -12,7 +12,7 @@ namespace friedel::server {
 namespace {
 
 /// For each subscriber. ZeroMQ drops what goes beyond.
-constexpr int queued_messages = 5000;
+constexpr int queued_results = 5000;
 constexpr int milliseconds_for_last_events = 200;
 constexpr std::int64_t longest_subscription = 1024;
 constexpr std::size_t queued_bytes = std::size_t{64} << 20;
@@ -22,7 +22,7 @@ constexpr std::size_t queued_bytes = std::size_t{64} << 20;
 class ZmqPublisher::Socket {
  public:
   std::string bind(const std::string& endpoint) {
-    socket_.set(zmq::sockopt::sndhwm, queued_messages);
+    socket_.set(zmq::sockopt::sndhwm, queued_results);
     socket_.set(zmq::sockopt::linger, milliseconds_for_last_events);
     socket_.set(zmq::sockopt::maxmsgsize, longest_subscription);
     socket_.set(zmq::sockopt::ipv6, endpoint.find('[') != std::string::npos);

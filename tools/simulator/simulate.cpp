@@ -11,7 +11,7 @@
 #include "common/version.h"
 #include "tools/simulator/image_writer.h"
 #include "tools/simulator/render_sweep.h"
-#include "writer/mtz_file.h"
+#include "writer/reflections/mtz_file.h"
 #include "writer/staged_files.h"
 
 namespace friedel::simulator {

@@ -1,0 +1,35 @@
+# Most of a file's compile time goes to the headers and templates that it shares with its neighbours, so the C++ files
+# of a folder are compiled as one unit. A file that defines a macro is compiled alone: it configures what it includes.
+function(friedel_unite_sources target)
+  get_target_property(sources ${target} SOURCES)
+  get_target_property(base ${target} SOURCE_DIR)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${base})
+    cmake_path(IS_PREFIX PROJECT_BINARY_DIR ${source} generated)
+    file(STRINGS ${source} macros REGEX "^#define " LIMIT_COUNT 1)
+    if(NOT generated AND NOT macros)
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+      string(MAKE_C_IDENTIFIER ${folder} group)
+      set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+  # Relative paths let two checkouts share a compiler cache.
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP UNITY_BUILD_RELOCATABLE ON)
+endfunction()
+
+function(friedel_unite_targets folder)
+  get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+  list(FILTER targets INCLUDE REGEX "^(friedel|test_)")
+  foreach(target IN LISTS targets)
+    friedel_unite_sources(${target})
+  endforeach()
+endfunction()
+
+# GCC takes a united file for a header, whose anonymous types would differ between its users.
+target_compile_options(friedel_options INTERFACE "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>")
+friedel_unite_targets(${PROJECT_SOURCE_DIR})
+if(FRIEDEL_TESTS)
+  friedel_unite_targets(${PROJECT_SOURCE_DIR}/tests)
+endif()

@@ -1,0 +1,53 @@
+#include "pipeline/stills/partial_file.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
+
+#include "common/errors.h"
+
+namespace friedel {
+
+PartialFile::PartialFile(std::string folder) : folder_(std::move(folder)) {
+  std::string name = folder_ + "/.friedel-XXXXXX";
+  descriptor_ = mkstemp(name.data());
+  if (descriptor_ < 0) fail(errno);
+  unlink(name.c_str());
+}
+
+PartialFile::~PartialFile() {
+  if (mapping_ != nullptr) munmap(mapping_, size_ * sizeof(Partial));
+  close(descriptor_);
+}
+
+void PartialFile::fail(int code) const {
+  throw FileError(folder_, "cannot hold the stills' intensities while they are scaled (" +
+                               std::generic_category().message(code) +
+                               "). Free some space, give a larger --d-min, or choose another place with -o.");
+}
+
+void PartialFile::append(std::span<const Partial> partials) {
+  for (std::span<const std::byte> bytes = std::as_bytes(partials); !bytes.empty();) {
+    const ssize_t written = write(descriptor_, bytes.data(), bytes.size());
+    if (written > 0) {
+      bytes = bytes.subspan(written);
+    } else if (written == 0 || errno != EINTR) {
+      fail(written == 0 ? ENOSPC : errno);
+    }
+  }
+  size_ += partials.size();
+}
+
+std::span<const Partial> PartialFile::map() {
+  if (size_ > 0 && mapping_ == nullptr) {
+    void* mapping = mmap(nullptr, size_ * sizeof(Partial), PROT_READ, MAP_SHARED, descriptor_, 0);
+    if (mapping == MAP_FAILED) fail(errno);
+    mapping_ = mapping;
+  }
+  return {static_cast<const Partial*>(mapping_), size_};
+}
+
+}  // namespace friedel

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+
+#include "pipeline/sweep/sweep_job.h"
+#include "scaling/stills/reduce_stills.h"
+#include "writer/file_content.h"
+
+namespace friedel {
+
+class Ranks;
+
+/// Whether the crystal turns too little to be followed from frame to frame. Throws UsageError for a mixture of stills
+/// and sweeps.
+bool holds_stills(const DataSet& data_set);
+
+struct StillsJobOptions {
+  SweepJobOptions common;
+  std::string scratch_folder = ".";  ///< Takes 36 bytes for each partial, for as long as the result lives
+  /// Frames are searched, indexed and integrated in parts of at most this many, which bounds the memory. Each part has
+  /// its own background and refines the detector anew, so this changes the result a little.
+  int frames_in_part = 2048;
+  Ranks* ranks = nullptr;  ///< That share the frames, if there are several. No result depends on them
+};
+
+struct StillsJobResult {
+  StillData data;
+  StillsReduction reduced;
+  RunReport report;
+};
+
+/// From stills to merged intensities. Throws as process_sweeps does.
+StillsJobResult process_stills(const DataSet& data_set, const StillsJobOptions& options, const Resources& resources,
+                               StageClock& clock);
+
+/// What the other ranks do while rank 0 is in process_stills.
+void help_with_stills(const DataSet& data_set, const StillsJobOptions& options, const Resources& resources);
+
+/// Passes a CrystFEL stream to `sink`, piece by piece.
+void write_stream(const DataSet& data_set, const StillsJobResult& result, const TextSink& sink);
+
+}  // namespace friedel

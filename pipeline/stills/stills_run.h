@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "indexing/stills/calibration.h"
+#include "pipeline/cluster/ranks.h"
+#include "pipeline/stills/shared_indexer.h"
+#include "pipeline/stills/still_collector.h"
+
+namespace friedel {
+
+/// Takes the parts of a run of stills through hit finding, indexing and integration.
+///
+/// A team of ranks shares the frames of a part, and several teams work on a part each. Only the calibration passes
+/// from part to part, and a team hands it on before it starts on the bulk of its work. So every frame meets the
+/// geometry that it meets in one process.
+class StillsRun {
+ public:
+  StillsRun(const DataSet& data_set, const StillsJobOptions& options, const Resources& resources, Ranks& ranks,
+            StageClock& clock);
+
+  std::string device() const { return indexer_.backend().name(); }
+  /// On every rank. Only rank 0 has a collector.
+  void run(StillCollector* collector);
+  /// Throws the NoResultError that explains a run without crystals.
+  [[noreturn]] void refuse(std::int64_t hits) const;
+
+ private:
+  StillPart& part(std::size_t number);
+  void calibrate();
+  bool recalibrate(std::size_t number);
+  void take_calibration(std::size_t number);
+  void hand_on_calibration(std::size_t number);
+  PartResult process(std::size_t number);
+  void collect_until(std::size_t number, StillCollector& collector);
+
+  const DataSet& data_set_;
+  const SweepJobOptions& options_;
+  Ranks& ranks_;
+  IndexingOptions indexing_;
+  std::vector<PartRange> ranges_;
+  std::vector<Share> teams_;  ///< Of each part
+  Warnings warnings_;         ///< Since the last part
+  JobContext context_;
+  SharedIndexer indexer_;
+
+  std::optional<StillPart> part_;
+  std::size_t part_number_ = 0, calibrated_part_ = 0;
+  std::optional<Calibration> calibration_;
+  std::optional<Cell> other_cell_;
+};
+
+}  // namespace friedel

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pipeline/process_job.h"
+#include "tools/arguments/reduction_options.h"
+
+/// What `friedel process` shares with the library and the Python module.
+namespace friedel {
+
+struct ProcessArguments {
+  std::vector<std::string> inputs;
+  HeaderOverrides overrides;
+  ReductionArguments reduction;
+  ResourceOptions resources;
+};
+
+void add_process_options(Command& command, ProcessArguments& arguments);
+
+struct PreparedRun {
+  DataSet data_set;
+  ProcessOptions options;
+};
+
+/// Reads the headers and checks the options: all that comes before process_data_set.
+PreparedRun prepare_process(ProcessArguments& arguments, const Progress& progress, StageClock& clock);
+
+/// Reads the headers, checks the options, processes the images and writes the files. It prints no result.
+ProcessResult run_process(ProcessArguments& arguments, const Progress& progress);
+
+}  // namespace friedel
