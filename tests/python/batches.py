@@ -5,8 +5,9 @@ import json
 import os
 import signal
 import subprocess
-import time
 from pathlib import Path
+
+from waiting import wait_for
 
 SWEEP = {
     "space_group": "P 43 21 2",
@@ -77,13 +78,6 @@ def make_it_hang(output, name):
     return log
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 def process_fields(pid):
     """Those of /proc/PID/stat from the state on, or none if it has ended."""
     with contextlib.suppress(OSError):
@@ -109,7 +103,7 @@ def kill_family(job):
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, number)
     job.wait()
-    wait_until(lambda: not any(map(process_fields, members)))
+    wait_for(lambda: not any(map(process_fields, members)))
 
 
 @contextlib.contextmanager

@@ -4,25 +4,21 @@ import json
 import re
 import socket
 import subprocess
-import time
 from pathlib import Path
 
 import cbor2
 import h5py
 import zmq
+from waiting import PATIENCE, wait_for
 
-PATIENCE = 120
 FRAMES = 40
 CRYSTAL = ["--cell", "34,34,46,90,90,90", "--d-min", 2.2, "--background", 0.5, "--distance", 68]
 
 
-def wait_for(condition):
-    """The first true value of `condition`."""
-    deadline = time.monotonic() + PATIENCE
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
-    return value
+def free_endpoint():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
 
 
 class Images:
@@ -103,9 +99,7 @@ class Detector:
 class Service:
     def __init__(self, program, folder, *options):
         self.program, self.data, self.log = program, folder / "data", folder / "serve.log"
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.endpoint = f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+        self.endpoint = free_endpoint()
         source = [] if "--follow" in options else ["--from", self.endpoint]
         command = [program, "serve", *source, "-o", self.data, "--device", "cpu", "--http", 0]
         with self.log.open("w") as log:
@@ -116,9 +110,8 @@ class Service:
         self.events, self.senders = [], []
 
     def __enter__(self):
-        self.address = wait_for(lambda: self.check_alive() and re.search(r"Publishing: (.*)\n", self.log.read_text()))[
-            1
-        ]
+        found = wait_for(lambda: self.check_alive() and re.search(r"Publishing: (.*)\n", self.log.read_text()))
+        self.address = found[1]
         self.subscriber = self.subscribe()
         self.status()
         return self

@@ -2,27 +2,21 @@
 
 import os
 import re
-import socket
 import subprocess
 
 import requests
-from live_rig import CRYSTAL, PATIENCE, wait_for
+from live_rig import CRYSTAL, free_endpoint
+from waiting import PATIENCE, wait_for
 
 TOKEN = "a-token-for-the-tests"
 SMALL_CRYSTAL = [*CRYSTAL, "--detector", "384x384"]
 SMALL_SWEEP = [*SMALL_CRYSTAL, "--frames", 60, "--width", 1]
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
 class Served:
     def __init__(self, program, folder, token=None):
         self.program, self.folder, self.token = program, folder, token
-        self.detector = f"tcp://127.0.0.1:{free_port()}"
+        self.detector = free_endpoint()
         self.port = 0
         self.children = []
 

@@ -21,8 +21,8 @@ from batches import (
     started,
     statuses,
     table,
-    wait_until,
 )
+from waiting import wait_for
 
 
 @pytest.fixture(scope="module")
@@ -135,7 +135,7 @@ def test_a_crash_a_hang_or_a_kill_costs_one_data_set(program, run_friedel, two_s
     pipe = make_it_hang(output, "in/a/sweep")
 
     def wait_for_the_hang():
-        wait_until(
+        wait_for(
             lambda: statuses(output).get("in/a/sweep") == "running" and pipe.with_name(".friedel-record.json").exists()
         )
 
@@ -145,7 +145,7 @@ def test_a_crash_a_hang_or_a_kill_costs_one_data_set(program, run_friedel, two_s
         assert "another batch is writing" in run_friedel(*words, status=2).stderr
         [worker] = children(job.pid)
         job.kill()
-        wait_until(lambda: not process_fields(worker))
+        wait_for(lambda: not process_fields(worker))
 
     (output / "batch.json").unlink()
     with started(program, *words) as job:

@@ -22,8 +22,8 @@ from batches import (
     simulate,
     started,
     statuses,
-    wait_until,
 )
+from waiting import wait_for
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +87,7 @@ def test_killed_halfway_and_started_again_it_repeats_no_finished_work(mpirun, pr
     root, expected = twenty
     words = [*mpirun, "-n", "3", program, "batch", root, "-o", tmp_path]
     with started(*words) as job:
-        wait_until(lambda: len(list(tmp_path.rglob("sweep.json"))) >= 8)
+        wait_for(lambda: len(list(tmp_path.rglob("sweep.json"))) >= 8)
         kill_family(job)
     whole = [file for file in tmp_path.rglob("sweep.json") if not list(file.parent.glob(".*.partial"))]
     times = {file: file.stat().st_mtime_ns for file in whole}
@@ -105,7 +105,7 @@ def test_ranks_that_wait_sleep_and_end_when_one_dies(mpirun, program, run_friede
     make_it_hang(tmp_path, "x00/sweep")
     (tmp_path / "x00/sweep/sweep.mtz").unlink()
     with started(*mpirun, "-n", "3", program, *words) as job:
-        wait_until(lambda: statuses(tmp_path) == {"x00/sweep": "running"})
+        wait_for(lambda: statuses(tmp_path) == {"x00/sweep": "running"})
         ranks, members = children(job.pid), family(job.pid)
 
         def cpu_seconds():
@@ -116,7 +116,7 @@ def test_ranks_that_wait_sleep_and_end_when_one_dies(mpirun, program, run_friede
         assert cpu_seconds() - before < 0.15 * (time.monotonic() - began)
         os.kill(ranks[-1], signal.SIGKILL)
         assert job.wait(120) != 0
-        wait_until(lambda: not any(map(process_fields, members)))
+        wait_for(lambda: not any(map(process_fields, members)))
 
 
 def test_stills_give_one_md5_under_any_number_of_ranks(mpirun, program, run_friedel, stills, tmp_path):

@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 import requests
-from live_rig import PATIENCE, wait_for
 from playwright.sync_api import expect
 from served import SMALL_CRYSTAL, SMALL_SWEEP, TOKEN, Served
+from waiting import PATIENCE, wait_for
 
 MARKUP = "<img src=x onerror=alert(1)><b>&amp;"
 expect.set_options(timeout=1000 * PATIENCE)
@@ -51,6 +51,8 @@ def drawing(page):
 
 
 def check_image_controls(page):
+    # The last frame's picture may still be on its way.
+    page.locator("#hold").click()
     whole = drawing(page)
     page.get_by_label("Zoom in").click()
     assert drawing(page) != whole
@@ -76,7 +78,8 @@ def test_it_follows_a_sweep_to_its_result(program, sweep, page, tmp_path):
         replay.send_signal(signal.SIGSTOP)
         expect(page.locator("#state")).to_have_text("Collecting")
         expect(page.locator("#image canvas")).to_be_visible()
-        assert 0 < int(figure(page, "frames").inner_text()) < 60
+        # The image and the figures are fetched apart, and either may come first.
+        wait_for(lambda: figure(page, "frames").inner_text() in map(str, range(1, 60)))
         first_caption = wait_for(page.locator("#image-caption").inner_text)
         replay.send_signal(signal.SIGCONT)
 

@@ -10,8 +10,8 @@ import jsonschema
 import openapi_spec_validator
 import pytest
 import yaml
-from live_rig import wait_for
 from served import SMALL_SWEEP, TOKEN, Served
+from waiting import wait_for
 
 JSON = {"Content-Type": "application/json"}
 

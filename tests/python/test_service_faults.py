@@ -10,7 +10,8 @@ import h5py
 import hdf5plugin  # noqa: F401
 import numpy as np
 import pytest
-from live_rig import FRAMES, Images, Service, codes, master_of, wait_for
+from live_rig import FRAMES, Images, Service, codes, master_of
+from waiting import wait_for
 
 
 @pytest.fixture(scope="module")
