@@ -44,11 +44,12 @@ friedel_library(tools/regression PUBLIC friedel_pipeline friedel_simulator PRIVA
 friedel_library(tools/server PUBLIC friedel_pipeline PRIVATE cppzmq friedel::httplib OpenSSL::Crypto)
 friedel_embed(friedel_server dashboard_files tools/server/web)
 friedel_library(tools/arguments PUBLIC friedel_pipeline PRIVATE CLI11::CLI11)
-friedel_library(tools/batch PUBLIC friedel_arguments friedel_regression)
+friedel_library(tools/batch PUBLIC friedel_arguments)
 
 file(GLOB command_sources CONFIGURE_DEPENDS tools/*.cpp tools/commands/*.cpp)
 add_executable(friedel ${command_sources})
-target_link_libraries(friedel PRIVATE friedel_batch friedel_server indicators::indicators ${CMAKE_DL_LIBS})
+target_link_libraries(friedel PRIVATE friedel_batch friedel_regression friedel_server indicators::indicators
+  ${CMAKE_DL_LIBS})
 
 # A sanitizer's runtime has to be in the program that loads them.
 if(NOT FRIEDEL_SANITIZE)

@@ -19,7 +19,14 @@ class Error : public std::runtime_error {
 /// Valid input that gave no result: blank images, no lattice.
 class NoResultError : public Error {
  public:
-  explicit NoResultError(const std::string& message) : Error(1, message) {}
+  /// Those that a report explains further.
+  enum class Cause { other, blank_images, no_lattice, other_cell };
+
+  explicit NoResultError(const std::string& message, Cause cause = Cause::other) : Error(1, message), cause_(cause) {}
+  Cause cause() const { return cause_; }
+
+ private:
+  Cause cause_;
 };
 
 class UsageError : public Error {
@@ -43,7 +50,9 @@ class GpuError : public Error {
  public:
   enum class Kind { failed, out_of_memory, context_lost, stalled };
 
-  GpuError(Kind kind, const std::string& message) : Error(3, message), kind_(kind) {}
+  static constexpr int status = 3;
+
+  GpuError(Kind kind, const std::string& message) : Error(status, message), kind_(kind) {}
   Kind kind() const { return kind_; }
   /// The stage that met the error first; empty until one has.
   const std::string& stage() const { return stage_; }

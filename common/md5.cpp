@@ -28,7 +28,7 @@ std::string content_digest(std::span<const std::byte> bytes) {
   });
   std::string joined;
   for (const std::string& digest : digests) joined += digest;
-  return md5_hex(std::as_bytes(std::span(joined)));
+  return md5_hex(joined);
 }
 
 }  // namespace friedel

@@ -3,13 +3,20 @@
 #include <cstddef>
 #include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 namespace friedel {
 
 /// 32 hexadecimal digits, as md5sum prints them.
 std::string md5_hex(std::span<const std::byte> bytes);
+inline std::string md5_hex(std::string_view text) { return md5_hex(std::as_bytes(std::span(text))); }
 
 /// A digest of large data, computed in parallel. It is not the md5 of the bytes.
 std::string content_digest(std::span<const std::byte> bytes);
+template <class T>
+std::string content_digest(const std::vector<T>& values) {
+  return content_digest(std::as_bytes(std::span(values)));
+}
 
 }  // namespace friedel

@@ -11,11 +11,6 @@
 #include "common/log.h"
 #include "common/watchdog.h"
 
-#ifdef __SANITIZE_ADDRESS__
-// HDF5 loses 72 bytes when a full disk keeps a file from closing.
-extern "C" const char* __lsan_default_suppressions() { return "leak:H5F__new"; }
-#endif
-
 namespace friedel {
 namespace {
 

@@ -17,8 +17,7 @@ class Table {
  public:
   Table() : Table(std::vector<T>{}) {}
   explicit Table(std::vector<T> values)
-      : values_(std::make_shared<const std::vector<T>>(std::move(values))),
-        digest_(content_digest(std::as_bytes(std::span(*values_)))) {}
+      : values_(std::make_shared<const std::vector<T>>(std::move(values))), digest_(content_digest(*values_)) {}
 
   std::span<const T> values() const { return *values_; }
   const std::string& digest() const { return digest_; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace friedel {
@@ -14,5 +15,11 @@ struct Warning {
 };
 
 using Warnings = std::vector<Warning>;
+
+bool has_code(const Warnings& warnings, std::string_view code);
+
+/// These leave out what is there already, word for word.
+void add_once(Warnings& warnings, const Warning& warning);
+void add_each_once(Warnings& warnings, const Warnings& more);
 
 }  // namespace friedel

@@ -142,15 +142,18 @@ void report_sweeps(const std::vector<SweepSpots>& sweeps, IndexingResult& result
   if (options.cell) {
     const std::vector<CrystalGroup> free = group_by_crystal(search, sampled, {}, options);
     if (!free.empty()) {
-      throw NoResultError(fmt::format(
-          "the cell {} does not explain the spots, but the primitive cell {} does: correct --cell, or leave it out",
-          describe(*options.cell), describe(Cell::from_reciprocal_basis(free[0].solution.model.shared_basis()))));
+      throw NoResultError(
+          fmt::format(
+              "the cell {} does not explain the spots, but the primitive cell {} does: correct --cell, or leave it out",
+              describe(*options.cell), describe(Cell::from_reciprocal_basis(free[0].solution.model.shared_basis()))),
+          NoResultError::Cause::other_cell);
     }
   }
   throw NoResultError(
       fmt::format("no lattice explains the {} spots: check the geometry that `friedel info` shows, and give "
                   "--beam-centre, --distance, --axis or --cell if you know them",
-                  spots));
+                  spots),
+      NoResultError::Cause::no_lattice);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "image_analysis/azimuthal/azimuthal_integrator.h"
 #include "pipeline/command_line.h"
 #include "pipeline/failed_run.h"
+#include "pipeline/output_prefix.h"
 #include "pipeline/shown_frame.h"
 #include "reader/pixel_values.h"
 #include "writer/report/report.h"
@@ -64,9 +65,8 @@ void warn_of_untrusted_pixels(const FrameTotal& total, const BinTable& table, in
 }
 
 FrameTotal integrate_group(ImageJob& job, const ImageGroups& images, const ImageGroup& group, const Detector& detector,
-                           const BinTable& table, AzintResult& result) {
+                           const BinTable& table, AzimuthalPasses passes, AzintResult& result) {
   const int bins = table.layout.bin_count();
-  const AzimuthalPasses passes{result.error_model == BinErrors::azimuthal, result.clip_sigmas};
   FrameWorkers workers(job.resources, {group.frames, detector, MaskTable(group.mask.words())}, group.count, false);
   std::vector<WorkerPart> parts(workers.size(), {FrameTotal(bins)});
   pass_over(job, images, group, workers, "integration", [&](int worker, const Backend& backend) {
@@ -155,7 +155,8 @@ AzintResult integrate_azimuthally(ImageJob& job, const ImageGroups& images, cons
   for (std::size_t i = 0; i < experiments.size(); ++i) {
     std::optional<BinTable> table;
     job.clock.run("table", [&] { table = make_bin_table(experiments[i], images.groups[i].mask, layout, options); });
-    const FrameTotal total = integrate_group(job, images, images.groups[i], experiments[i].detector, *table, result);
+    const FrameTotal total =
+        integrate_group(job, images, images.groups[i], experiments[i].detector, *table, options.passes(), result);
     for (int bin = 0; bin < layout.bin_count(); ++bin) {
       const BinValues values = total.values(*table, bin);
       bins[bin] += values;
@@ -192,9 +193,8 @@ void write_azint_files(ImageJob& job, const ImageGroups& images, const AzintResu
 
 void write_azint_failure(ImageJob& job, const ImageGroups& images, const NoResultError& error,
                          const std::string& prefix) {
-  std::vector<std::string> results;
-  for (const std::string& ending : azint_endings) results.push_back(prefix + ending);
-  report_failure(error, prefix, results, {.frame = show_image(images, 0, false)}, job.warnings, job.clock);
+  report_failure(error, prefix, with_endings(prefix, azint_endings), {.frame = show_image(images, 0, false)},
+                 job.warnings, job.clock);
 }
 
 }  // namespace friedel

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "common/errors.h"
-#include "pipeline/image_groups.h"
+#include "image_analysis/azimuthal/azimuthal_integrator.h"
+#include "pipeline/image_job.h"
 
 namespace friedel {
 
@@ -14,6 +15,8 @@ struct AzintOptions {
   std::optional<double> polarisation;
   std::optional<Interval> trusted;  ///< Stored values, in place of the header's
   std::string flat_file, dark_file;
+
+  AzimuthalPasses passes() const { return {error_model == BinErrors::azimuthal, clip_sigmas}; }
 };
 
 /// The experiment with the sensor and the range of values that the options ask for. Throws UsageError.

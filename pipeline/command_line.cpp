@@ -16,12 +16,16 @@ std::string shell_word(std::string_view word) {
            std::string_view("+,-./:=@_").find(static_cast<char>(letter)) != std::string_view::npos;
   };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
+  return single_quoted(word);
+}
+
+}  // namespace
+
+std::string single_quoted(std::string_view word) {
   std::string quoted = "'";
   for (const char letter : word) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
   return quoted + "'";
 }
-
-}  // namespace
 
 void remember_command_line(std::span<char* const> arguments) {
   // A shell's wildcard may have named thousands of images.

@@ -2,8 +2,12 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 
 namespace friedel {
+
+/// One word for a POSIX shell, whatever it holds.
+std::string single_quoted(std::string_view word);
 
 /// Keeps the program's arguments for its reports. Call it before any job starts.
 void remember_command_line(std::span<char* const> arguments);

@@ -159,11 +159,7 @@ void EvidenceCollector::add_mask(const MaskTable& mask) {
   if (!mask_) mask_ = mask;
 }
 
-void EvidenceCollector::add_warnings(const Warnings& warnings) {
-  for (const Warning& warning : warnings) {
-    if (std::ranges::find(warnings_, warning) == warnings_.end()) warnings_.push_back(warning);
-  }
-}
+void EvidenceCollector::add_warnings(const Warnings& warnings) { add_each_once(warnings_, warnings); }
 
 void EvidenceCollector::start_picture() {
   picture_ = std::async(std::launch::async, [this] { clock_.run("report", [this] { describe_sample(); }); });

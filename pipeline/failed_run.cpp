@@ -36,7 +36,7 @@ void report_failure(const NoResultError& error, const std::string& prefix, const
     log::warning("No report was written, as it would replace the results named " + prefix + "_failed");
     throw error;
   }
-  Failure failure{.error = error.what(), .verdict = judge_failure(error.what(), evidence), .warnings = warnings};
+  Failure failure{.error = error.what(), .verdict = judge_failure(error.cause(), evidence), .warnings = warnings};
   const bool usual_page_is_a_failure = failed_before && !exists(other_page);
   for (const std::string& path : results) {
     if (!exists(path) || (path == usual_page && usual_page_is_a_failure)) continue;

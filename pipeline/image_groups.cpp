@@ -1,11 +1,9 @@
 #include "pipeline/image_groups.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <filesystem>
 
-#include "writer/staged_files.h"
+#include "common/errors.h"
 
 namespace friedel {
 namespace {
@@ -97,53 +95,6 @@ ImageGroups open_images(const ImageInput& input, bool needs_wavelength, std::vec
   images.paths.push_back(input.poni_file);
   images.warnings = std::move(data.warnings);
   return images;
-}
-
-void pass_over(ImageJob& job, const ImageGroups& images, const ImageGroup& group, FrameWorkers& workers,
-               const std::string& stage, const FrameWorkers::TaskMaker& make_task) {
-  const auto progress = [&](const std::string& name, int done, int) {
-    if (job.progress)
-      job.progress(name, static_cast<int>(group.first_image) + done, static_cast<int>(images.names.size()));
-  };
-  job.clock.run(stage, [&] { workers.run(stage, make_task, progress, job.warnings); });
-  const DecodeReport report = workers.report();
-  if (report.decoded_on_host) {
-    job.warnings.push_back({"cpu_fallback", "decoding ran on the CPU: the GPU has no decoder for this compression"});
-  }
-  std::set<int> lost = report.corrupt_frames;
-  lost.insert(report.missing_frames.begin(), report.missing_frames.end());
-  if (lost.empty()) return;
-  const std::string path = group.frames->path(*lost.begin());
-  if (lost.size() == images.names.size()) {
-    throw FileError(
-        path, "its pixel data are damaged or cut short, and no other image can be decoded. Copy the files again.");
-  }
-  job.warnings.push_back(
-      {"corrupt_frames", fmt::format("{} of {} images could not be decoded; the first is image {}, in {}", lost.size(),
-                                     group.count, images.names[group.first_image + *lost.begin()].number, path)});
-}
-
-std::string checked_prefix(const std::string& given, const std::string& usual, const std::vector<std::string>& endings,
-                           const std::vector<std::string>& inputs) {
-  if (given.empty()) throw UsageError("-o: the prefix is empty");
-  std::string prefix = given.ends_with('/') ? given + usual : given;
-  for (const std::string& ending : endings) {
-    check_writable(prefix + ending);
-    std::error_code ignored;
-    if (fs::exists(prefix + ending, ignored) && is_among(prefix + ending, inputs)) {
-      throw FileError(prefix + ending, "is an input, and the results would replace it. Choose another prefix with -o.");
-    }
-  }
-  return prefix;
-}
-
-ImageJobReport report_of(const ImageJob& job) {
-  ImageJobReport report{.timings = job.clock.timings()};
-  report.device = job.resources.backend("reporting", report.warnings).name();
-  for (const Warning& warning : job.warnings) {
-    if (std::ranges::count(report.warnings, warning) == 0) report.warnings.push_back(warning);
-  }
-  return report;
 }
 
 }  // namespace friedel

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/frame_workers.h"
+#include "reader/data_set.h"
 #include "reader/poni.h"
 #include "writer/image_results.h"
 
@@ -37,25 +37,5 @@ struct ImageGroups {
 
 /// Single images among `not_images`, such as a dark image in the frames' folder, are left out, as is the mask.
 ImageGroups open_images(const ImageInput& input, bool needs_wavelength, std::vector<std::string> not_images = {});
-
-/// What a job has for all its groups.
-struct ImageJob {
-  const Resources& resources;
-  Progress progress;
-  StageClock& clock;
-  Warnings warnings;
-};
-
-/// Runs the workers, under the clock, and reports the frames that they could not decode.
-void pass_over(ImageJob& job, const ImageGroups& images, const ImageGroup& group, FrameWorkers& workers,
-               const std::string& stage, const FrameWorkers::TaskMaker& make_task);
-
-/// The prefix itself, or `usual` within it if it names a folder. Throws unless the files with these endings can be
-/// written, and are none of `inputs`.
-std::string checked_prefix(const std::string& given, const std::string& usual, const std::vector<std::string>& endings,
-                           const std::vector<std::string>& inputs);
-
-/// Those of the run so far, with the time since the program started as "total".
-ImageJobReport report_of(const ImageJob& job);
 
 }  // namespace friedel

@@ -39,7 +39,7 @@ MergeResult merge_files(const std::vector<std::string>& paths, ReductionOptions 
   RunReport report;
   clock.run("read", [&] {
     files = read_unmerged_files(paths);
-    report.digests.emplace_back("read", content_digest(std::as_bytes(std::span(files.data.observations))));
+    report.digests.emplace_back("read", content_digest(files.data.observations));
   });
   const std::vector<Experiment>& sweeps = files.data.sweeps;
   log::info(fmt::format("Read {} observations in {} sweep{}", files.data.observations.size(), sweeps.size(),

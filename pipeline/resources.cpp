@@ -1,13 +1,11 @@
 #include "pipeline/resources.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdint>
-#include <fstream>
 #include <limits>
 
 #include "common/gpu_stand_in.h"
+#include "common/host_memory_limit.h"
 #include "common/log.h"
 #include "common/parallel.h"
 #include "common/stage.h"
@@ -51,27 +49,6 @@ std::size_t available_memory([[maybe_unused]] int device) {
     log::info(std::string("Going on with one worker and single frames: ") + error.what());
     return 0;
   }
-}
-
-std::size_t limit_in(const std::string& path) {
-  std::size_t bytes = 0;
-  return std::ifstream(path) >> bytes ? bytes : std::numeric_limits<std::size_t>::max();
-}
-
-// A batch system sets its limit on some ancestor of the job's control group.
-std::size_t host_memory_limit() {
-  std::size_t limit = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const bool unified = line.starts_with("0::");
-    if (!unified && line.find(":memory:") == std::string::npos) continue;
-    for (std::string group = line.substr(line.rfind(':') + 1) + "/"; !group.empty();) {
-      group.erase(group.rfind('/') == std::string::npos ? 0 : group.rfind('/'));
-      limit = std::min(limit, limit_in(unified ? "/sys/fs/cgroup" + group + "/memory.max"
-                                               : "/sys/fs/cgroup/memory" + group + "/memory.limit_in_bytes"));
-    }
-  }
-  return limit;
 }
 
 }  // namespace

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "common/errors.h"
 #include "common/md5.h"
@@ -12,6 +11,7 @@
 #include "pipeline/command_line.h"
 #include "pipeline/failed_run.h"
 #include "pipeline/model_files.h"
+#include "pipeline/output_prefix.h"
 #include "writer/dials/dials_files.h"
 #include "writer/reflections/reflection_files.h"
 #include "writer/reflections/reflections_hdf5.h"
@@ -24,11 +24,8 @@
 namespace friedel {
 namespace {
 
-namespace fs = std::filesystem;
-
 struct OutputPaths {
-  explicit OutputPaths(const std::string& given)
-      : prefix(given.ends_with('/') ? given + OutputOptions{}.prefix : given) {}
+  explicit OutputPaths(const std::string& given) : prefix(full_prefix(given, OutputOptions{}.prefix)) {}
 
   /// An XDS file has one geometry, so several sweeps get a file each.
   std::string xds(std::size_t sweep, std::size_t sweeps) const {
@@ -52,9 +49,7 @@ struct OutputPaths {
 };
 
 RunReport with_all_warnings(RunReport report, const Reduction& reduction) {
-  for (const Warning& warning : reduction.warnings) {
-    if (std::ranges::find(report.warnings, warning) == report.warnings.end()) report.warnings.push_back(warning);
-  }
+  add_each_once(report.warnings, reduction.warnings);
   return report;
 }
 
@@ -68,26 +63,12 @@ std::string stage_with_md5(StagedFiles& files, const std::string& path, const Fi
 }  // namespace
 
 void check_outputs(const OutputOptions& options, const std::vector<std::string>& inputs) {
-  if (options.prefix.empty()) throw UsageError("-o: the prefix is empty");
   const OutputPaths paths(options.prefix);
   std::vector<std::string> outputs = paths.all(options, 1);
   if (options.model) std::ranges::copy(possible_model_files(paths.prefix), std::back_inserter(outputs));
-  for (const std::string& output : outputs) check_writable(output);
+  prepare_outputs(outputs, inputs);
   constexpr std::size_t most_sweeps = 1000;
-  if (options.xds) std::ranges::copy(paths.all(options, most_sweeps), std::back_inserter(outputs));
-  check_inputs_survive(outputs, inputs);
-}
-
-void check_inputs_survive(const std::vector<std::string>& outputs, const std::vector<std::string>& inputs) {
-  for (const std::string& output : outputs) {
-    std::error_code ignored;
-    if (!fs::exists(output, ignored)) continue;
-    for (const std::string& input : inputs) {
-      if (fs::equivalent(input, output, ignored)) {
-        throw FileError(input, "is an input, and the results would replace it. Choose another prefix with -o.");
-      }
-    }
-  }
+  if (options.xds) check_inputs_survive(paths.all(options, most_sweeps), inputs);
 }
 
 void check_output_kinds(const OutputOptions& options, bool stills) {

@@ -20,14 +20,17 @@ struct OutputOptions {
   bool model = false;   ///< The placed model and its maps will be written
   bool dials = false;   ///< For sweeps that were processed with `keep_integration`
   bool h5 = false;
+
+  /// For a batch or a service, where one --write serves data of both kinds.
+  void drop_those_of_other_kind(bool stills) {
+    if (stills) xds = dials = false;
+    if (!stills) stream = false;
+  }
 };
 
 /// Before any work: creates the prefix's folder, and throws FileError if an output cannot be written or is one of
 /// the `inputs`.
 void check_outputs(const OutputOptions& options, const std::vector<std::string>& inputs);
-
-/// Throws FileError if one of the `outputs` would replace one of the `inputs`.
-void check_inputs_survive(const std::vector<std::string>& outputs, const std::vector<std::string>& inputs);
 
 /// Throws UsageError for an output that this kind of data cannot have.
 void check_output_kinds(const OutputOptions& options, bool stills);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/image_groups.h"
+#include "pipeline/image_job.h"
 
 namespace friedel {
 

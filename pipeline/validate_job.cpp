@@ -9,7 +9,7 @@
 #include "pipeline/failed_run.h"
 #include "pipeline/merged_file.h"
 #include "pipeline/model_files.h"
-#include "pipeline/results.h"
+#include "pipeline/output_prefix.h"
 #include "scaling/resolution.h"
 #include "writer/report/judge.h"
 #include "writer/report/report.h"
@@ -25,17 +25,6 @@ std::vector<std::string> possible_outputs(const std::string& prefix) {
   return outputs;
 }
 
-std::string checked_prefix(const ValidateOptions& options) {
-  if (options.prefix.empty()) throw UsageError("-o: the prefix is empty");
-  const std::string prefix = options.prefix + (options.prefix.ends_with('/') ? ValidateOptions{}.prefix : "");
-  const std::vector<std::string> outputs = possible_outputs(prefix);
-  std::vector<std::string> inputs = options.models;
-  inputs.push_back(options.data);
-  for (const std::string& output : outputs) check_writable(output);
-  check_inputs_survive(outputs, inputs);
-  return prefix;
-}
-
 void remove_beyond(double d_min, MergedData& data) {
   const scaling::InverseDSquared inverse_d_squared(data.cell);
   std::erase_if(data.reflections,
@@ -46,7 +35,10 @@ void remove_beyond(double d_min, MergedData& data) {
 
 ValidateResult validate_files(const ValidateOptions& options, const Resources& resources, StageClock& clock) {
   if (options.models.empty()) throw UsageError("give at least one model");
-  const std::string prefix = checked_prefix(options);
+  const std::string prefix = full_prefix(options.prefix, ValidateOptions{}.prefix);
+  std::vector<std::string> inputs = options.models;
+  inputs.push_back(options.data);
+  prepare_outputs(possible_outputs(prefix), inputs);
   MeasuredData measured;
   std::vector<std::shared_ptr<const AtomicModel>> models;
   clock.run("read", [&] {

@@ -53,8 +53,7 @@ gemmi::Structure parse(std::string& content, bool mmcif) try {
 std::optional<Cell> cell_of(const gemmi::UnitCell& given) {
   const Cell cell{given.a, given.b, given.c, given.alpha, given.beta, given.gamma};
   const auto is_plausible = [](double value) { return value > 1.5 && value < 1e4; };
-  const bool exists = std::ranges::all_of(cell.parameters(), is_plausible) &&
-                      std::max({cell.alpha, cell.beta, cell.gamma}) < 180 && cell.volume() > 1;
+  const bool exists = std::ranges::all_of(cell.parameters(), is_plausible) && cell.is_possible() && cell.volume() > 1;
   return exists ? std::optional(cell) : std::nullopt;
 }
 

@@ -45,8 +45,7 @@ Candidate series_of(std::vector<std::string> images) {
   const NumberedPath first(images[0]);
   const std::string name = first.digits.empty() ? fs::path(first.prefix).stem() : fs::path(first.prefix).filename();
   const std::string stem(text::trim(name, "_-. "));
-  const std::string compression = images[0].substr(without_compression_suffix(images[0]).size());
-  const std::string title = images.size() == 1 ? images[0] : first.as_template() + compression;
+  const std::string title = images.size() == 1 ? images[0] : template_of(images[0]);
   return {title, stem.empty() ? "images" : stem, std::move(images)};
 }
 

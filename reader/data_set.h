@@ -8,28 +8,12 @@
 #include <utility>
 #include <vector>
 
-#include "common/codec/frame_format.h"
 #include "common/model/experiment.h"
 #include "common/pixel_mask.h"
 #include "common/warning.h"
+#include "reader/frame_source.h"
 
 namespace friedel {
-
-/// The frames of one sweep, counted from 0 and still compressed. Many threads may read at once.
-class FrameSource {
- public:
-  virtual ~FrameSource() = default;
-
-  virtual PixelType pixel_type() const = 0;
-  /// The bytes that read() will give, exactly or nearly: for planning batches and memory.
-  virtual std::size_t expected_size(int frame) const = 0;
-  /// Copies the frame's stored bytes to the start of `buffer`. If the size returned is larger than the buffer,
-  /// nothing was copied, and the caller tries again with more room. A frame whose file proves damaged only now has
-  /// a size of zero, which every decoder refuses as corrupt. Throws FileError.
-  virtual StoredFrame read(int frame, std::span<std::byte> buffer) const = 0;
-  /// The file that holds the frame, for messages.
-  virtual std::string path(int frame) const = 0;
-};
 
 struct Sweep {
   std::string name;    ///< The master file, or the template of the image files

@@ -14,27 +14,6 @@
 namespace friedel {
 namespace {
 
-/// Some frames of a series, with a negative slot for each that is missing.
-class SelectedFrames : public FrameSource {
- public:
-  SelectedFrames(const Series& series, std::vector<int> slots)
-      : all_(series.source), name_(series.name), slots_(std::move(slots)) {}
-
-  PixelType pixel_type() const override { return all_->pixel_type(); }
-  std::size_t expected_size(int frame) const override {
-    return slots_.at(frame) < 0 ? 0 : all_->expected_size(slots_[frame]);
-  }
-  std::string path(int frame) const override { return slots_.at(frame) < 0 ? name_ : all_->path(slots_[frame]); }
-  StoredFrame read(int frame, std::span<std::byte> buffer) const override {
-    return slots_.at(frame) < 0 ? StoredFrame{} : all_->read(slots_[frame], buffer);
-  }
-
- private:
-  std::shared_ptr<const FrameSource> all_;
-  std::string name_;
-  std::vector<int> slots_;
-};
-
 /// Stills have no angles to keep, so their gaps close up.
 std::vector<int> slots_of(const Run& run) {
   std::vector<int> slots;
@@ -82,7 +61,7 @@ Sweep sweep_of(const Series& series, const Run& run, Sweep sweep, const HeaderOv
       notes.doubt("the angle falls from frame to frame, so the axis and the angles were reversed");
   }
   if (overrides.axis) goniometer.set_rotation_axis(*overrides.axis);
-  sweep.frames = std::make_shared<SelectedFrames>(series, std::move(slots));
+  sweep.frames = select_frames(series.source, std::move(slots), series.name);
   return sweep;
 }
 
@@ -116,7 +95,7 @@ std::vector<Sweep> make_sweeps(const Series& series, const HeaderOverrides& over
   if (series.frames.empty()) {
     const double start = series.header.angle.value_or(0), step = series.header.step.value_or(0);
     if (std::isfinite(start + step)) common.experiment.scan = {start, std::fabs(step)};
-    common.frames = std::make_shared<SelectedFrames>(series, std::vector<int>{});
+    common.frames = select_frames(series.source, {}, series.name);
     return {common};
   }
 

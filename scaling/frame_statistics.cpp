@@ -9,7 +9,7 @@ namespace friedel::scaling {
 namespace {
 
 // The first four columns count the verdicts, in their order.
-enum { accepted, excluded_samples, overloaded, outliers, i_over_sigma, distance, mean_intensity, frame_columns };
+enum { accepted, excluded_samples, overloaded, outliers, signal_to_noise, distance, mean_intensity, frame_columns };
 
 void add_samples(Tally<frame_columns>& of_frames, const FrameIndex& frames, const GroupedData& grouped,
                  const ScaledData& scaled, std::size_t r) {
@@ -21,7 +21,7 @@ void add_samples(Tally<frame_columns>& of_frames, const FrameIndex& frames, cons
     auto& sums = of_frames[frames.at(grouped.samples[i].sweep, grouped.samples[i].z)];
     sums[static_cast<int>(sample.verdict)] += 1;
     if (sample.verdict != Verdict::accepted) continue;
-    sums[i_over_sigma] += sample.intensity * std::sqrt(sample.weight);
+    sums[signal_to_noise] += sample.intensity * std::sqrt(sample.weight);
     if (hands.total_count() < 2) continue;
     sums[distance] += std::fabs(sample.intensity - mean);
     sums[mean_intensity] += mean;
@@ -90,7 +90,7 @@ FrameReport report_frames(const UnmergedData& data, const GroupedData& grouped, 
                               .relative_b = model.relative_b(s, frame + 0.5),
                               .observations = static_cast<int>(sums[accepted]),
                               .rejected = static_cast<int>(sums[excluded_samples] + sums[overloaded] + sums[outliers]),
-                              .i_over_sigma = ratio(sums[i_over_sigma], sums[accepted]),
+                              .i_over_sigma = ratio(sums[signal_to_noise], sums[accepted]),
                               .r_merge = ratio(sums[distance], sums[mean_intensity]),
                               .extra_error = noise.error,
                               .excluded = is_excluded});

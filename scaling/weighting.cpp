@@ -7,7 +7,7 @@ namespace {
 
 enum {
   reflections,
-  intensity,
+  total_intensity,
   variance,
   anomalous_excess,
   anomalous_weight,
@@ -27,7 +27,7 @@ Tally<shell_columns> sum_shells(const GroupedData& data, std::span<const Reflect
     const double mean = of.mean[0] * (of.weight[0] / weight) + of.mean[1] * (of.weight[1] / weight);
     const bool paired = of.count[0] > 0 && of.count[1] > 0;
     sums[reflections] += 1;
-    sums[intensity] += mean / reflection.epsilon;
+    sums[total_intensity] += mean / reflection.epsilon;
     sums[variance] += 1 / weight;
     sums[repeats] += count - 1;
     sums[repeats_in_hand] += count - (paired ? 2 : 1);
@@ -77,7 +77,7 @@ double refine_weighting(ScalingEngine& engine, const GroupedData& data, Selectio
     const auto& sums = shells[s];
     ShellPrior& prior = weighting.priors[s];
     if (selection == Selection::all && sums[reflections] >= 10) {
-      const double mean = std::max(sums[intensity], std::sqrt(sums[variance])) / sums[reflections];
+      const double mean = std::max(sums[total_intensity], std::sqrt(sums[variance])) / sums[reflections];
       prior.mean_intensity = static_cast<float>(mean);
     }
     const bool anomalous = !mates_together && sums[anomalous_excess] > 0;

@@ -19,6 +19,11 @@ add_library(friedel_samples STATIC ${sample_sources})
 target_link_libraries(friedel_samples PUBLIC friedel_reader friedel::hdf5 PRIVATE ZLIB::ZLIB BZip2::BZip2 TIFF::TIFF)
 add_subdirectory(fuzz)
 
+set(test_seconds 300)
+if(FRIEDEL_SANITIZE)
+  set(test_seconds 3000)
+endif()
+
 # One program for a folder of tests, named test_<folder>.
 function(friedel_tests folder)
   friedel_sources(sources ${folder})
@@ -26,7 +31,7 @@ function(friedel_tests folder)
     add_executable(test_${folder} ${sources})
     target_link_libraries(test_${folder} PRIVATE friedel_test_support ${ARGN})
     catch_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST TEST_PREFIX "${folder}: "
-      PROPERTIES SKIP_RETURN_CODE 4 TIMEOUT 300 ENVIRONMENT FRIEDEL_SOURCE=${PROJECT_SOURCE_DIR})
+      PROPERTIES SKIP_RETURN_CODE 4 TIMEOUT ${test_seconds} ENVIRONMENT FRIEDEL_SOURCE=${PROJECT_SOURCE_DIR})
   endif()
 endfunction()
 
@@ -46,7 +51,7 @@ friedel_tests(stream friedel_stream_fuzzing friedel_samples friedel_pipeline cpp
 friedel_tests(pipeline friedel_test_frames friedel_regression)
 friedel_tests(conformance friedel_test_frames friedel_pipeline friedel_simulator)
 add_dependencies(test_conformance friedel)
-friedel_tests(batch friedel_batch)
+friedel_tests(batch friedel_batch friedel_simulator)
 friedel_tests(server friedel_server)
 friedel_tests(tools friedel_samples friedel_regression)
 if(TARGET test_tools)
@@ -62,6 +67,6 @@ file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
 foreach(file ${python_tests})
   cmake_path(GET file STEM name)
   add_test(NAME "python: ${name}" COMMAND ${Python_EXECUTABLE} -m pytest -q -rs ${file})
-  set_tests_properties("python: ${name}" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300
+  set_tests_properties("python: ${name}" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT ${test_seconds}
     ENVIRONMENT FRIEDEL_BUILD=${PROJECT_BINARY_DIR})
 endforeach()

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "common/errors.h"
+#include "pipeline/command_line.h"
 
 namespace friedel {
 namespace {
@@ -28,12 +29,6 @@ std::string with_backslashes(const std::string& text, std::string_view special) 
     escaped += letter;
   }
   return escaped;
-}
-
-std::string zsh_word(const std::string& text) {
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? std::string(R"('\'')") : std::string(1, letter);
-  return word + "'";
 }
 
 std::string fish_word(const std::string& text) { return "'" + with_backslashes(text, R"(\')") + "'"; }
@@ -75,11 +70,11 @@ std::string zsh_specification(const std::string& name, const OptionSummary& opti
 std::string zsh_script(const Commands& commands) {
   std::string summaries, cases;
   for (const CommandSummary& command : commands) {
-    summaries += "    " + zsh_word(command.name + ":" + command.summary) + "\n";
+    summaries += "    " + single_quoted(command.name + ":" + command.summary) + "\n";
     cases += "  " + command.name + ") _arguments \\\n";
     for (const OptionSummary& option : command.options) {
       for (const std::string& name : option.names) {
-        cases += "    " + zsh_word(zsh_specification(name, option)) + " \\\n";
+        cases += "    " + single_quoted(zsh_specification(name, option)) + " \\\n";
       }
     }
     cases += "    '*:file:_files' ;;\n";

@@ -1,5 +1,6 @@
 // The program's large vectors are written once, soon after they are made, so page faults are much of their cost.
 // Asking for huge pages cuts those by a factor of 500. Sanitizers bring an allocator of their own.
+// Inlined, these would look to GCC like a mismatch of new and free.
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 
 #include <sys/mman.h>
@@ -7,7 +8,7 @@
 #include <cstdlib>
 #include <new>
 
-void* operator new(std::size_t size) {
+[[gnu::noinline]] void* operator new(std::size_t size) {
   constexpr std::size_t huge_page = std::size_t{2} << 20;
   void* memory = nullptr;
   if (size < huge_page / 2) {
@@ -20,7 +21,7 @@ void* operator new(std::size_t size) {
   return memory;
 }
 
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(memory); }
 
 #endif

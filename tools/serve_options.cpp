@@ -7,8 +7,8 @@
 
 #include "pipeline/live/settings.h"
 #include "tools/arguments/arguments.h"
+#include "tools/arguments/grid_options.h"
 #include "tools/arguments/resource_options.h"
-#include "tools/grid_option.h"
 #include "tools/server/zmq_source.h"
 
 namespace friedel {

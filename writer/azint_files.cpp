@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "common/errors.h"
 #include "common/version.h"
 #include "writer/hdf5_output.h"
 #include "writer/image_results.h"
@@ -95,9 +94,9 @@ std::string xye_text(const AzintResult& result) {
 }
 
 FileContent azint_nexus(const AzintResult& result, const std::string& path) {
-  try {
-    const bool has_images = result.intensities.size() > 0;
-    const Hdf5Node file = Hdf5Node::create_in_memory(8 * result.intensities.size() + 64 * result.images.size());
+  const bool has_images = result.intensities.size() > 0;
+  const std::size_t bytes = 8 * result.intensities.size() + 64 * result.images.size();
+  return Hdf5Node::make_file(path, bytes, "Use fewer frames or bins, or --sum-only", [&](const Hdf5Node& file) {
     file.set("default", "entry");
     file.set_integer("format_version", azint_format_version);
     const Hdf5Node entry = file.group("entry", "NXentry");
@@ -110,10 +109,7 @@ FileContent azint_nexus(const AzintResult& result, const std::string& path) {
     const Hdf5Node parameters = process.group("parameters", "NXparameters");
     for (const auto& [name, value] : settings_of(result)) parameters.text(name, value);
     if (result.wavelength > 0) parameters.number("wavelength", result.wavelength, "angstrom");
-    return file.content();
-  } catch (const Hdf5Failure&) {
-    throw FileError(path, "HDF5 could not put it together in memory. Use fewer frames or bins, or --sum-only");
-  }
+  });
 }
 
 }  // namespace friedel

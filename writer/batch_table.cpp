@@ -1,23 +1,20 @@
 #include "writer/batch_table.h"
 
-#include <fmt/chrono.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
-#include <chrono>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "common/errors.h"
+#include "common/utc_time.h"
 #include "common/version.h"
 #include "writer/csv.h"
 #include "writer/html/page.h"
+#include "writer/json.h"
 
 namespace friedel {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr std::array<std::string_view, 6> status_names{"waiting", "running", "done", "no_result", "failed", "skipped"};
 
@@ -167,17 +164,17 @@ BatchTable batch_table(const std::vector<BatchRow>& rows, bool finished) {
     lines.push_back("\n    " + columns.dump());
     table.csv += csv_line(columns);
   }
-  const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+
   table.json = fmt::format(R"({{
   "format_version": {},
   "version": "{}",
-  "updated": "{:%FT%TZ}",
+  "updated": "{}",
   "finished": {},
   "data_sets": [{}
   ]
 }}
 )",
-                           batch_format_version, version(), now, finished, fmt::join(lines, ","));
+                           batch_format_version, version(), utc_now(), finished, fmt::join(lines, ","));
   table.html = page_html({.title = "Friedel batch: " + count_statuses(rows),
                           .css = {web_file("batch/table.css")},
                           .body = "<noscript>This page needs JavaScript. batch.csv has the same table.</noscript>\n",

@@ -6,6 +6,9 @@
 #include <cstdint>
 #include <utility>
 
+#include "common/errors.h"
+#include "reader/nexus/hdf5.h"
+
 namespace friedel {
 namespace {
 
@@ -74,12 +77,6 @@ struct TextArray {
 
 }  // namespace
 
-void prepare_hdf5() {
-  // The library's own clean-up at exit crashes on a file that a full disk kept from closing.
-  H5dont_atexit();
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-}
-
 Hdf5Handle::Hdf5Handle(hid_t id) : id_(id) {
   if (id < 0) throw Hdf5Failure{};
 }
@@ -88,12 +85,19 @@ Hdf5Handle::~Hdf5Handle() {
   if (id_ >= 0) H5Idec_ref(id_);
 }
 
-Hdf5Node Hdf5Node::create_file(const std::string& path) {
-  return Hdf5Node(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, timeless(H5P_FILE_CREATE), H5P_DEFAULT));
+FileContent Hdf5Node::make_file(const std::string& path, std::size_t bytes, const char* way_out,
+                                const std::function<void(const Hdf5Node&)>& fill) {
+  const hdf5::Lock lock;
+  try {
+    const Hdf5Node file = create_in_memory(bytes);
+    fill(file);
+    return file.content();
+  } catch (const Hdf5Failure&) {
+    throw FileError(path, std::string("HDF5 could not put it together in memory. ") + way_out);
+  }
 }
 
 Hdf5Node Hdf5Node::create_in_memory(std::size_t bytes) {
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   const Hdf5Handle access(H5Pcreate(H5P_FILE_ACCESS));
   check(H5Pset_fapl_core(access, bytes + (1 << 16), false));
   check(H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST));
@@ -203,10 +207,8 @@ void Hdf5Node::write_image(hsize_t index, std::span<const std::byte> stored) con
   check(H5Dwrite_chunk(handle_, H5P_DEFAULT, 0, offset.data(), stored.size(), stored.data()));
 }
 
-void Hdf5Node::flush() const { check(H5Fflush(handle_, H5F_SCOPE_LOCAL)); }
-
 FileContent Hdf5Node::content() const {
-  flush();
+  check(H5Fflush(handle_, H5F_SCOPE_LOCAL));
   const ssize_t size = H5Fget_file_image(handle_, nullptr, 0);
   if (size <= 0) throw Hdf5Failure{};
   FileContent file{.body = Buffer(size)};

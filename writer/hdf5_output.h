@@ -3,6 +3,7 @@
 #include <hdf5.h>
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -14,9 +15,6 @@
 namespace friedel {
 
 struct Hdf5Failure {};
-
-/// Before a thread's first call. It keeps the library from printing its errors.
-void prepare_hdf5();
 
 class Hdf5Handle {
  public:
@@ -39,9 +37,10 @@ struct ImageRun {
 /// A file, group or dataset.
 class Hdf5Node {
  public:
-  static Hdf5Node create_file(const std::string& path);
-  /// A file that never reaches the disk, and will hold about that many bytes. content() gives them.
-  static Hdf5Node create_in_memory(std::size_t bytes);
+  /// The bytes of a file of about that size, which `fill` makes in memory. So the library's lock is never held while a
+  /// disk is waited for. A failure becomes a FileError that names `path`, and ends with `way_out`.
+  static FileContent make_file(const std::string& path, std::size_t bytes, const char* way_out,
+                               const std::function<void(const Hdf5Node& file)>& fill);
 
   Hdf5Node group(const std::string& name, const std::string& nexus_class) const;
   Hdf5Node dataset(const std::string& name, hid_t type, const std::vector<hsize_t>& shape, const void* values) const;
@@ -63,12 +62,11 @@ class Hdf5Node {
   void set_texts(const std::string& attribute, const std::vector<std::string>& values) const;
   void set_integer(const std::string& attribute, int value) const;
   void write_image(hsize_t index, std::span<const std::byte> stored) const;
-  void flush() const;
-  /// Of a file.
-  FileContent content() const;
 
  private:
   explicit Hdf5Node(hid_t id) : handle_(id) {}
+  static Hdf5Node create_in_memory(std::size_t bytes);
+  FileContent content() const;
   void set(const std::string& attribute, hid_t type, const std::vector<hsize_t>& shape, const void* values) const;
 
   Hdf5Handle handle_;

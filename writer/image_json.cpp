@@ -12,9 +12,6 @@
 namespace friedel {
 namespace {
 
-using report::dumped;
-using report::Json;
-
 Json stage_digest(const char* stage, const std::string& digest) { return {{"stage", stage}, {"digest", digest}}; }
 
 Json report_of(const char* command, int format_version, const ImageJobReport& report, const RunVerdict& verdict,
@@ -25,12 +22,9 @@ Json report_of(const char* command, int format_version, const ImageJobReport& re
             {"device", report.device},
             {"verdict", report::verdict_json(verdict)},
             {"summary", std::move(summary)},
-            {"warnings", Json::array()},
+            {"warnings", warnings_json(report.warnings)},
             {"digests", std::move(digests)},
             {"timings", Json::object()}};
-  for (const Warning& warning : report.warnings) {
-    json["warnings"].push_back({{"code", warning.code}, {"message", warning.message}});
-  }
   for (const auto& [stage, seconds] : report.timings) json["timings"][stage] = std::rint(seconds * 1e4) / 1e4;
   return json;
 }
@@ -45,8 +39,7 @@ std::string azint_json(const AzintResult& result, const ImageJobReport& report, 
   const Json digests =
       Json::array({stage_digest("intensities", content_digest(std::as_bytes(result.intensities.span()))),
                    stage_digest("errors", content_digest(std::as_bytes(result.errors.span()))),
-                   stage_digest("sum", content_digest(std::as_bytes(std::span(result.sum)))),
-                   stage_digest("xye", md5_hex(std::as_bytes(std::span(xye))))});
+                   stage_digest("sum", content_digest(result.sum)), stage_digest("xye", md5_hex(xye))});
   return dumped(
              report_of("azint", azint_format_version, report, judge_azint(result, report.warnings), summary, digests),
              2) +
@@ -59,21 +52,18 @@ std::string spots_summary_json(const SpotsResult& result, const ImageJobReport& 
   for (std::size_t image = 0; image < result.images.size(); ++image) {
     for (const std::string& figure : spots_figures(result, image)) all_figures += figure + ",";
   }
-  const auto is_hit = [](const ImageQuality& image) { return image.spots >= ImageQuality::least_spots; };
   Json summary{{"images", result.images.size()},
-               {"hits", std::ranges::count_if(result.qualities, is_hit)},
+               {"hits", std::ranges::count_if(result.qualities, &ImageQuality::is_hit)},
                {"grid", nullptr},
                {"best", nullptr}};
-  if (const auto& grid = result.grid) {
-    summary["grid"] = {{"columns", grid->columns}, {"rows", grid->rows}, {"order", grid->snake ? "snake" : "raster"}};
-  }
+  if (result.grid) summary["grid"] = scan_grid_json(*result.grid);
   if (result.best) {
     const std::vector<std::string> figures = spots_figures(result, *result.best);
     for (std::size_t i = 0; i < figures.size(); ++i) {
       summary["best"][headings[i]] = figures[i].empty() ? Json() : Json::parse(figures[i]);
     }
   }
-  const Json digests = Json::array({stage_digest("spots", md5_hex(std::as_bytes(std::span(all_figures))))});
+  const Json digests = Json::array({stage_digest("spots", md5_hex(all_figures))});
   return dumped(
       report_of("spots", spots_format_version, report, judge_spots(result, report.warnings), summary, digests), 2);
 }

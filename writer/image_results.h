@@ -79,6 +79,9 @@ struct SpotsResult {
 std::vector<std::string> spots_headings(const SpotsResult& result);
 std::vector<std::string> spots_figures(const SpotsResult& result, std::size_t image);
 
+/// One line, which names the best image.
+std::string best_line(const SpotsResult& result);
+
 /// For a terminal: the table, any map, and the best image.
 std::string spots_text(const SpotsResult& result);
 std::string spots_csv(const SpotsResult& result);
@@ -86,6 +89,7 @@ std::string spots_csv(const SpotsResult& result);
 std::string spots_summary_json(const SpotsResult& result, const ImageJobReport& report);
 std::string spots_json(const SpotsResult& result, const std::string& summary_json);
 /// Of a grid scan.
+std::string heat_map_text(const SpotsResult& result, const ScanGrid& grid);
 std::string heat_map_svg(const SpotsResult& result);
 
 }  // namespace friedel

@@ -3,15 +3,13 @@
 #include <fmt/format.h>
 
 #include <charconv>
-#include <nlohmann/json.hpp>
 
 #include "common/version.h"
+#include "writer/json.h"
 #include "writer/report/judge.h"
 
 namespace friedel {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 /// Builds an object key by key. `describe(Object&, const T&)` says what a struct's object holds.
 class Object {
@@ -151,7 +149,7 @@ void describe(Object& add, const AnomalousSignal& x) {
   add("d_min", x.d_min)("slope", x.slope)("mean_difference_over_sigma", x.mean_difference_over_sigma);
   add("pairs", x.pairs);
 }
-void describe(Object& add, const IceRing& x) { add("d", x.d)("excess", x.excess)("z_score", x.z_score); }
+void describe(Object& add, const MergedIceRing& x) { add("d", x.d)("excess", x.excess)("z_score", x.z_score); }
 void describe(Object& add, const AnalysisReport& x) {
   add("wilson_b", x.wilson.b_factor)("anisotropy", x.anisotropy)("twinning", x.twinning);
   add("pseudo_translation", x.pseudo_translation)("anomalous", x.anomalous)("ice_rings", x.ice_rings);
@@ -189,15 +187,14 @@ void describe(Object& add, const Validation& x, const ValidationFiles& files) {
 
 /// Indented, but with each array of plain values on one line.
 void print(std::string& text, const Json& value, const std::string& indent) {
-  const auto compact = [](const Json& part) { return part.dump(-1, ' ', false, Json::error_handler_t::replace); };
   if (!value.is_structured() || value.empty() || (value.is_array() && !value[0].is_object())) {
-    text += compact(value);
+    text += dumped(value);
     return;
   }
   const std::string inner = indent + "  ";
   const char* separator = value.is_array() ? "[\n" : "{\n";
   for (const auto& [key, item] : value.items()) {
-    text += std::exchange(separator, ",\n") + inner + (value.is_array() ? "" : compact(key) + ": ");
+    text += std::exchange(separator, ",\n") + inner + (value.is_array() ? "" : dumped(key) + ": ");
     print(text, item, inner);
   }
   text += "\n" + indent + (value.is_array() ? "]" : "}");

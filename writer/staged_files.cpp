@@ -14,6 +14,7 @@
 #include <system_error>
 
 #include "common/errors.h"
+#include "common/file_writing.h"
 #include "common/hosting.h"
 #include "common/parallel.h"
 
@@ -23,12 +24,6 @@ namespace {
 namespace fs = std::filesystem;
 
 std::atomic<int> deferred_signal = 0;
-
-FileError write_failure(const std::string& path, int code) {
-  const bool no_room = code == ENOSPC || code == EDQUOT || code == EFBIG;
-  return {path, fmt::format("cannot be written ({}). {} another place with -o.", std::generic_category().message(code),
-                            no_room ? "Free some space, or choose" : "Choose")};
-}
 
 fs::path folder_of(const fs::path& path) { return path.has_parent_path() ? path.parent_path() : "."; }
 
@@ -86,12 +81,7 @@ class StagedFiles::File {
   const std::string& path() const { return path_; }
 
   void append(std::span<const std::byte> bytes) const {
-    while (!bytes.empty()) {
-      const ssize_t written = write(descriptor_, bytes.data(), bytes.size());
-      if (written < 0 && errno == EINTR) continue;
-      if (written <= 0) throw write_failure(path_, written < 0 ? errno : ENOSPC);
-      bytes = bytes.subspan(written);
-    }
+    if (const int code = write_fully(descriptor_, bytes)) throw unwritable(path_, code);
   }
 
   /// All that can still fail for want of space: the name's entry, and a network file system's last writes.
@@ -101,11 +91,11 @@ class StagedFiles::File {
       take_temporary_name(
           [&](const char* name) { return linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW); });
     }
-    if (close(std::exchange(descriptor_, -1)) != 0) throw write_failure(path_, errno);
+    if (close(std::exchange(descriptor_, -1)) != 0) throw unwritable(path_, errno);
   }
 
   void replace_earlier() {
-    if (std::rename(temporary_.c_str(), path_.c_str()) != 0) throw write_failure(path_, errno);
+    if (std::rename(temporary_.c_str(), path_.c_str()) != 0) throw unwritable(path_, errno);
     temporary_.clear();
   }
 
@@ -119,7 +109,7 @@ class StagedFiles::File {
         temporary_ = name;
         return;
       }
-      if (errno != EEXIST) throw write_failure(path_, errno);
+      if (errno != EEXIST) throw unwritable(path_, errno);
     }
   }
 
@@ -172,8 +162,8 @@ void write_whole_file(const std::string& path, const FileContent& content) {
 void check_writable(const std::string& path) {
   std::error_code error;
   fs::create_directories(folder_of(path), error);
-  if (error) throw write_failure(path, error.value());
-  if (access(path.c_str(), F_OK) != 0 && errno == ENAMETOOLONG) throw write_failure(path, errno);
+  if (error) throw unwritable(path, error.value());
+  if (access(path.c_str(), F_OK) != 0 && errno == ENAMETOOLONG) throw unwritable(path, errno);
   StagedFiles().add(path, {.head = "probe"});
 }
 

@@ -31,10 +31,6 @@ Value map_of(std::initializer_list<std::pair<const char*, Value>> members) {
   return map;
 }
 
-std::string name_of(PixelType type) {
-  return fmt::format("{}int{}", is_signed(type) ? "" : "u", 8 * bytes_per_pixel(type));
-}
-
 MessagePart json_part(const Value& value) {
   const std::string text = to_json(value);
   const Bytes bytes = std::as_bytes(std::span(text));

@@ -10,6 +10,11 @@ enum class PixelType : std::uint8_t { uint8, int8, uint16, int16, uint32, int32 
 
 constexpr int bytes_per_pixel(PixelType type) { return 1 << (static_cast<int>(type) / 2); }
 constexpr bool is_signed(PixelType type) { return static_cast<int>(type) % 2 == 1; }
+/// As NumPy and the detectors' streams spell it.
+constexpr const char* name_of(PixelType type) {
+  constexpr const char* names[] = {"uint8", "int8", "uint16", "int16", "uint32", "int32"};
+  return names[static_cast<int>(type)];
+}
 
 enum class Encoding : std::uint8_t {
   raw,

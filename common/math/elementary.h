@@ -114,11 +114,6 @@ FRIEDEL_HD inline SinCos sincos(double x) {
 }
 FRIEDEL_HD inline double sin(double x) { return sincos(x).sin; }
 FRIEDEL_HD inline double cos(double x) { return sincos(x).cos; }
-FRIEDEL_HD inline double tan(double x) {
-  const SinCos both = sincos(x);
-  return both.sin / both.cos;
-}
-
 FRIEDEL_HD inline double atan2(double y, double x) {
   const double across = std::fabs(x), up = std::fabs(y);
   if (across == 0 && up == 0) return 0;

@@ -1,5 +1,7 @@
 #include "common/model/cell.h"
 
+#include <algorithm>
+
 namespace friedel {
 namespace {
 
@@ -17,6 +19,12 @@ Mat3 Cell::axes() const {
   const double x = of_degrees(beta).cos;
   const double y = (of_degrees(alpha).cos - x * ab.cos) / ab.sin;
   return Mat3::from_rows({a, 0, 0}, {b * ab.cos, b * ab.sin, 0}, c * Vec3{x, y, std::sqrt(1 - x * x - y * y)});
+}
+
+bool Cell::is_possible() const {
+  const auto is_positive = [](double value) { return value > 0 && std::isfinite(value); };
+  return std::ranges::all_of(parameters(), is_positive) && std::max({alpha, beta, gamma}) < 180 &&
+         is_positive(volume());
 }
 
 }  // namespace friedel

@@ -27,6 +27,8 @@ struct Cell {
   /// Columns a*, b*, c* of axes(): times an index, it gives a vector of length 1/d.
   Mat3 reciprocal_basis() const { return inverse(axes()); }
   double volume() const { return determinant(axes()); }
+  /// Whether any lattice has these lengths and angles.
+  bool is_possible() const;
   std::array<double, 6> parameters() const { return {a, b, c, alpha, beta, gamma}; }
   bool operator==(const Cell&) const = default;
 };

@@ -143,7 +143,7 @@ JudgedImage judge_image(const Experiment& experiment, const BinTable& table, std
   quality.ice_spots = static_cast<int>(std::erase_if(spots, is_on_ice));
   quality.spots = static_cast<int>(spots.size());
   for (const Spot& spot : judged.spots) quality.intensity += spot.counts;
-  if (quality.spots >= ImageQuality::least_spots) {
+  if (quality.is_hit()) {
     quality.resolution = 1 / spots[spots.size() - 1 - (spots.size() + 19) / 20].inverse_d;
   }
   return judged;

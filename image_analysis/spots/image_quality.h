@@ -22,6 +22,8 @@ struct ImageQuality {
   std::optional<double> resolution;  ///< The d in Å that one in twenty of them pass
   double ice = 0;                    ///< The strongest ice ring's height, as a share of the background below it
   std::optional<double> background;  ///< Mean counts of a pixel, less the spots. Nothing if no pixel is usable
+
+  bool is_hit() const { return spots >= least_spots; }
 };
 
 /// The bins that judge_image needs.
@@ -43,7 +45,7 @@ ImageQuality judge_image(const Experiment& experiment, const BinTable& table, st
 inline std::optional<std::size_t> best_image(std::span<const ImageQuality> images) {
   const auto best = std::ranges::max_element(
       images, {}, [](const ImageQuality& image) { return std::pair(image.spots, image.intensity); });
-  if (best == images.end() || best->spots < ImageQuality::least_spots) return std::nullopt;
+  if (best == images.end() || !best->is_hit()) return std::nullopt;
   return best - images.begin();
 }
 

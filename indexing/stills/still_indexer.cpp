@@ -25,7 +25,7 @@ struct Attempt {
 constexpr Attempt attempts[] = {{0, 64, 1}, {1, 64, 1}, {2, 48, 1}, {0, 128, 2}, {1, 128, 2}};
 
 /// A lattice with this share of the spots is not a chance likeness of another, and ends the search.
-constexpr double convincing_share = 0.6;
+constexpr double settling_share = 0.6;
 
 Mat3 rolled(const Mat3& axes, int first) {
   return Mat3::from_rows(axes[first % 3], axes[(first + 1) % 3], axes[(first + 2) % 3]);
@@ -101,7 +101,7 @@ struct StillIndexer::Search {
 
   bool is_settled() const {
     const auto spots = static_cast<double>(points.size());
-    if (!best || static_cast<double>(best->matches.size()) < convincing_share * spots) return false;
+    if (!best || static_cast<double>(best->matches.size()) < settling_share * spots) return false;
     // Two right axes across the beam place every spot, and a wrong third one then shows only as a great width.
     const StillPoint& outer = points[points.size() * 3 / 4];
     const Mat3 axes = inverse(best->basis);

@@ -51,12 +51,7 @@ ProcessOptions options_for(const Series& series, const ServiceOptions& service, 
   reduction.d_max = series.settings.d_max;
   // Written files have the overrides in their headers.
   if (!series.followed_files.empty()) options.job.overrides = service.config.overrides;
-  OutputOptions& output = options.output;
-  if (stills) {
-    output.xds = output.dials = false;
-  } else {
-    output.stream = false;
-  }
+  options.output.drop_those_of_other_kind(stills);
   return options;
 }
 
@@ -186,9 +181,7 @@ void Finisher::conclude(const SeriesRef& series, const Outcome& outcome) {
     status->message = outcome.message;
   }
   status->result = outcome.result;
-  for (const Warning& warning : outcome.warnings) {
-    if (std::ranges::count(status->warnings, warning) == 0) status->warnings.push_back(warning);
-  }
+  add_each_once(status->warnings, outcome.warnings);
   try {
     if (series->setup) {
       folder_.write_status(*series, *status);

@@ -128,7 +128,7 @@ void FrameStore::write_next(Lane& lane, Lock& lock) {
                                                     number, failure)};
   ledger_.set_problem(problem);
   ledger_.change(number, [&](SeriesStatus& status) {
-    if (std::ranges::count(status.warnings, problem.code, &Warning::code) == 0) status.warnings.push_back(problem);
+    if (!has_code(status.warnings, problem.code)) status.warnings.push_back(problem);
   });
 }
 

@@ -71,7 +71,8 @@ void Gauges::run(const std::stop_token& stop) {
   std::deque<Sample> samples{{elapsed_seconds()}};
   std::int64_t ended_at_trim = 0;
   while (!never.wait_for(lock, stop, period, [&] { return stop.stop_requested(); })) {
-    const Sample now{elapsed_seconds(), ledger_.status().counters}, before = samples.front();
+    const Status latest = ledger_.status();
+    const Sample now{elapsed_seconds(), latest.counters}, before = samples.front();
     const auto rate = [&](std::int64_t Counters::* counter) {
       return static_cast<double>(now.counters.*counter - before.counters.*counter) / (now.time - before.time);
     };
@@ -79,7 +80,7 @@ void Gauges::run(const std::stop_token& stop) {
       status.frames_per_second = rate(&Counters::frames_received);
       status.bytes_per_second = rate(&Counters::bytes_received);
     });
-    const bool is_armed = frames_are_large_ && ledger_.status().current_series.has_value();
+    const bool is_armed = frames_are_large_ && latest.current_series.has_value();
     tune_allocator(is_armed || rate(&Counters::bytes_received) > fast_bytes_per_second);
     samples.push_back(now);
     if (samples.size() > periods_in_rate) samples.pop_front();

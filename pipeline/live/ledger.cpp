@@ -70,7 +70,7 @@ void Ledger::count(std::int64_t Counters::* counter, std::int64_t more) {
 void Ledger::set_problem(const Warning& problem) {
   {
     const std::lock_guard lock(mutex_);
-    if (std::ranges::count(status_.problems, problem.code, &Warning::code) > 0) return;
+    if (has_code(status_.problems, problem.code)) return;
     status_.problems.push_back(problem);
     events.publish({"notice", notice_json(0, problem)});
   }
@@ -137,7 +137,7 @@ void Ledger::warn(int number, const Warning& warning) {
     const auto found = entries_.find(number);
     if (found == entries_.end()) return;
     Warnings& warnings = found->second.status.warnings;
-    if (warning.code != "header_value" && std::ranges::count(warnings, warning.code, &Warning::code) > 0) return;
+    if (warning.code != "header_value" && has_code(warnings, warning.code)) return;
     warnings.push_back(warning);
     found->second.unpublished = true;
     events.publish({"notice", notice_json(number, warning)});
@@ -158,7 +158,7 @@ void Ledger::add_results(int number, std::span<const FrameResult> results, std::
   for (const FrameResult& result : results) {
     entry.results.push_back(result);
     ++entry.status.analysed;
-    entry.status.hits += result.quality.spots >= ImageQuality::least_spots ? 1 : 0;
+    entry.status.hits += result.quality.is_hit() ? 1 : 0;
     entry.status.indexed += result.lattices.value_or(0) > 0 ? 1 : 0;
     const bool wins_tie = result.quality.spots == entry.most_spots && result.frame < entry.status.best_frame;
     if (result.quality.spots > entry.most_spots || wins_tie) {

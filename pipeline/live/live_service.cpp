@@ -84,7 +84,7 @@ struct LiveService::Core {
     const std::vector<SeriesRef> all = unfinished_series();
     if (all.size() < most_unfinished_series && analysis.backlog() < most_waiting_frames) return;
     // Cancelling would give up frames that wait for room on the disk.
-    if (store && std::ranges::count(ledger.status().problems, "write_failed", &Warning::code) > 0) return;
+    if (store && has_code(ledger.status().problems, "write_failed")) return;
     for (const SeriesRef& series : all) {
       if (cancel(*series, "the service fell too far behind. `friedel process` takes its files")) return;
     }

@@ -2,26 +2,16 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "common/errors.h"
 #include "scaling/symmetry/symmetry.h"
 
 namespace friedel::live {
-namespace {
-
-bool is_possible(const Cell& cell) {
-  const auto is_positive = [](double value) { return value > 0 && std::isfinite(value); };
-  return std::ranges::all_of(cell.parameters(), is_positive) && std::max({cell.alpha, cell.beta, cell.gamma}) < 180 &&
-         is_positive(cell.volume());
-}
-
-}  // namespace
 
 Settings checked(Settings settings) {
   if (settings.space_group) settings.space_group = space_group_name(*settings.space_group);
-  if (settings.cell && !is_possible(*settings.cell)) throw UsageError("no cell has these lengths and angles");
+  if (settings.cell && !settings.cell->is_possible()) throw UsageError("no cell has these lengths and angles");
   for (const std::optional<double>& limit : {settings.d_min, settings.d_max}) {
     if (limit && !(*limit > 0 && std::isfinite(*limit))) throw UsageError("d_min and d_max must be above zero");
   }

@@ -16,7 +16,7 @@
 /// What the live service says of itself, as plain values. docs/service.md describes them.
 namespace friedel::live {
 
-/// Raised when a key of an event, of series.json or of frames.jsonl goes or changes its meaning.
+/// Raised when a key of an event or of series.json goes or changes its meaning.
 inline constexpr int format_version = 1;
 
 /// What may change while the service runs. A series keeps those that held at its start.

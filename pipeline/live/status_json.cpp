@@ -6,16 +6,12 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "common/version.h"
+#include "writer/json.h"
 
 namespace friedel::live {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-std::string dumped(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 double rounded(double value) { return std::rint(value * 1e4) / 1e4; }
 
@@ -28,16 +24,6 @@ Json json_of(const Cell& cell) {
   Json parameters = Json::array();
   for (const double parameter : cell.parameters()) parameters.push_back(rounded(parameter));
   return parameters;
-}
-
-Json json_of(const Warnings& warnings) {
-  Json list = Json::array();
-  for (const Warning& warning : warnings) list.push_back({{"code", warning.code}, {"message", warning.message}});
-  return list;
-}
-
-Json json_of(const ScanGrid& grid) {
-  return {{"columns", grid.columns}, {"rows", grid.rows}, {"order", grid.snake ? "snake" : "raster"}};
 }
 
 Json json_of(const MergedSummary& result) {
@@ -110,8 +96,8 @@ std::string status_json(const Status& status) {
   return dumped({{"format_version", format_version},
                  {"version", version()},
                  {"health", status.problems.empty() ? "ok" : "degraded"},
-                 {"problems", json_of(status.problems)},
-                 {"notices", json_of(status.notices)},
+                 {"problems", warnings_json(status.problems)},
+                 {"notices", warnings_json(status.notices)},
                  {"uptime", rounded(status.uptime)},
                  {"source", status.source},
                  {"connected", status.connected},
@@ -139,6 +125,8 @@ std::string status_json(const Status& status) {
                  {"counters", json_of(status.counters)}});
 }
 
+std::string status_event_json(const Status& status) { return R"({"type":"status",)" + status_json(status).substr(1); }
+
 std::string series_json(const SeriesStatus& series, const char* type) {
   const Json frames{{"expected", series.expected}, {"received", series.received}, {"written", series.written},
                     {"analysed", series.analysed}, {"lost", series.lost},         {"missing", series.missing},
@@ -155,7 +143,7 @@ std::string series_json(const SeriesStatus& series, const char* type) {
                  {"started", rounded(series.started)},
                  {"kind", series.kind.empty() ? Json() : Json(series.kind)},
                  {"stills", series.stills},
-                 {"grid", json_of(series.grid)},
+                 {"grid", series.grid ? scan_grid_json(*series.grid) : Json()},
                  {"image_size", {series.width, series.height}},
                  {"wavelength", series.wavelength},
                  {"distance", rounded(series.distance)},
@@ -165,7 +153,7 @@ std::string series_json(const SeriesStatus& series, const char* type) {
                  {"best_frame", or_null(series.best_frame)},
                  {"cell", json_of(series.cell)},
                  {"result", json_of(series.result)},
-                 {"warnings", json_of(series.warnings)}});
+                 {"warnings", warnings_json(series.warnings)}});
 }
 
 // Thousands are made each second, and they hold no text, so no JSON library is needed.

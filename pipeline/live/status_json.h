@@ -11,6 +11,8 @@ const char* name_of(SeriesState state);
 const char* name_of(GpuState state);
 
 std::string status_json(const Status& status);
+/// The same as a "status" event.
+std::string status_event_json(const Status& status);
 /// `type` is the first key's value: "series", or that of another event that carries the series.
 std::string series_json(const SeriesStatus& series, const char* type = "series");
 /// A "frame" event. With a `grid` it has the frame's column and row.

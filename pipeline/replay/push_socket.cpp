@@ -9,6 +9,10 @@
 
 #include "common/errors.h"
 
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#endif
+
 namespace friedel {
 namespace {
 
@@ -21,7 +25,19 @@ struct Loan {
   std::atomic<bool>* is_being_sent = nullptr;
   std::atomic<int>& open_loans;
 
+  /// The thread sanitizer cannot see how a prebuilt ZeroMQ passes it to its own thread.
+  void* lend() const {
+    void* hint = new Loan(*this);
+#ifdef __SANITIZE_THREAD__
+    __tsan_release(hint);
+#endif
+    return hint;
+  }
+
   static void give_back(void* /*data*/, void* hint) {
+#ifdef __SANITIZE_THREAD__
+    __tsan_acquire(hint);
+#endif
     const std::unique_ptr<Loan> loan(static_cast<Loan*>(hint));
     if (loan->is_being_sent != nullptr) *loan->is_being_sent = false;
     --loan->open_loans;
@@ -43,7 +59,7 @@ struct PushSocket::Zmq {
 
   void send(std::span<std::byte> bytes, const Loan& loan, bool is_last, const std::stop_token& stop) {
     ++open_loans;
-    zmq::message_t message(bytes.data(), bytes.size(), Loan::give_back, new Loan(loan));
+    zmq::message_t message(bytes.data(), bytes.size(), Loan::give_back, loan.lend());
     for (bool is_sent = false; !is_sent && !stop.stop_requested();) {
       try {
         is_sent = socket.send(message, is_last ? zmq::send_flags::none : zmq::send_flags::sndmore).has_value();

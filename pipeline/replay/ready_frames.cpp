@@ -53,12 +53,7 @@ std::shared_ptr<ReadyFrame> ReadyFrames::read(int frame) const {
   const FrameSource& source = *sweep_.frames;
   auto ready = std::make_shared<ReadyFrame>();
   std::vector<std::byte>& buffer = ready->buffer;
-  StoredFrame stored{.size = source.expected_size(frame)};
-  do {
-    buffer.resize(ReadyFrame::room + stored.size);
-    stored = source.read(frame, std::span(buffer).subspan(ReadyFrame::room));
-  } while (ReadyFrame::room + stored.size > buffer.size());
-  buffer.resize(ReadyFrame::room + stored.size);
+  const StoredFrame stored = read_stored_frame(source, frame, buffer, ReadyFrame::room);
   ready->encoding = stored.encoding;
   if (stored.encoding == Encoding::missing || (stored.size > 0 && SeriesMessages::can_send(version_, stored.encoding)))
     return ready;

@@ -1,6 +1,5 @@
 #include "pipeline/replay/replay.h"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 #include <random>
 #include <thread>
 
+#include "common/utc_time.h"
 #include "pipeline/replay/push_socket.h"
 
 namespace friedel {
@@ -41,7 +41,7 @@ struct PreparedSweep {
       : sweep(source),
         frame_count(options.stretch > 0 ? options.stretch : source.experiment.scan.frame_count),
         messages(options.version, source, frame_count, options.rate > 0 ? 1 / options.rate : unpaced_frame_time,
-                 fmt::format("{:%FT%TZ}", std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()))),
+                 utc_now()),
         frames(source, options.version, kept_bytes) {}
 
   const Sweep& sweep;
@@ -54,7 +54,7 @@ void report_damage(const Sweep& sweep, int frame, Warnings& warnings) {
   const Scan& scan = sweep.experiment.scan;
   const Warning warning{"missing_frames", fmt::format("{}: frame {} is damaged, and was not sent", sweep.name,
                                                       scan.first_frame_number + frame % scan.frame_count)};
-  if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
+  add_once(warnings, warning);
 }
 
 }  // namespace

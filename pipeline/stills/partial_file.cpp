@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "common/errors.h"
+#include "common/file_writing.h"
 
 namespace friedel {
 
@@ -30,14 +31,7 @@ void PartialFile::fail(int code) const {
 }
 
 void PartialFile::append(std::span<const Partial> partials) {
-  for (std::span<const std::byte> bytes = std::as_bytes(partials); !bytes.empty();) {
-    const ssize_t written = write(descriptor_, bytes.data(), bytes.size());
-    if (written > 0) {
-      bytes = bytes.subspan(written);
-    } else if (written == 0 || errno != EINTR) {
-      fail(written == 0 ? ENOSPC : errno);
-    }
-  }
+  if (const int code = write_fully(descriptor_, std::as_bytes(partials))) fail(code);
   size_ += partials.size();
 }
 

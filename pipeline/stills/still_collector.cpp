@@ -15,7 +15,7 @@ constexpr double mosaicity_spacing = 3;
 
 void extend_digest(std::string& digest, const std::string& next) {
   digest += next;
-  digest = md5_hex(std::as_bytes(std::span(digest)));
+  digest = md5_hex(digest);
 }
 
 }  // namespace
@@ -56,8 +56,8 @@ void StillCollector::add(const PartRange& range, const PartResult& part) {
   }
   overloads_ +=
       std::ranges::count_if(part.partials, [](const Partial& one) { return one.flags & Observation::overloaded; });
-  extend_digest(crystal_digest_, content_digest(std::as_bytes(std::span(bases))));
-  extend_digest(partial_digest_, content_digest(std::as_bytes(std::span(part.partials))));
+  extend_digest(crystal_digest_, content_digest(bases));
+  extend_digest(partial_digest_, content_digest(part.partials));
   file_->append(part.partials);
 }
 

@@ -7,26 +7,6 @@
 #include "pipeline/evidence_collector.h"
 
 namespace friedel {
-namespace {
-
-class SelectedFrames final : public FrameSource {
- public:
-  SelectedFrames(std::shared_ptr<const FrameSource> source, std::vector<int> frames)
-      : source_(std::move(source)), frames_(std::move(frames)) {}
-
-  PixelType pixel_type() const override { return source_->pixel_type(); }
-  std::size_t expected_size(int frame) const override { return source_->expected_size(frames_[frame]); }
-  StoredFrame read(int frame, std::span<std::byte> buffer) const override {
-    return source_->read(frames_[frame], buffer);
-  }
-  std::string path(int frame) const override { return source_->path(frames_[frame]); }
-
- private:
-  std::shared_ptr<const FrameSource> source_;
-  std::vector<int> frames_;
-};
-
-}  // namespace
 
 std::vector<PartRange> split_into_parts(const DataSet& data_set, int most_frames) {
   std::vector<PartRange> parts;
@@ -51,7 +31,7 @@ StillPart::StillPart(const JobContext& context, const DataSet& data_set, PartRan
   work_.sweep = &sweep_;
   std::vector<int> frames(range.frame_count);
   std::iota(frames.begin(), frames.end(), range.first_frame);
-  sweep_.frames = std::make_shared<SelectedFrames>(sweep_.frames, std::move(frames));
+  sweep_.frames = select_frames(sweep_.frames, std::move(frames), sweep_.name);
   sweep_.experiment = experiment_of(data_set, range);
   searched = search_sweep(context, work_, false);
   context.clock.run("hits", [&] { hits = find_hits(sweep_.experiment, searched.spots); });
@@ -67,7 +47,7 @@ void StillPart::integrate(const JobContext& context, Experiment experiment, std:
   std::vector<int> frames;
   for (const Still& still : hits) frames.push_back(still.frame);
   experiment.scan.frame_count = static_cast<int>(frames.size());
-  work_.input->frames = std::make_shared<SelectedFrames>(sweep_.frames, std::move(frames));
+  work_.input->frames = select_frames(sweep_.frames, std::move(frames), sweep_.name);
   std::vector<Observation> observations;
   integrate_planned(
       context, work_, experiment, [&](double limit) { return plan_stills(experiment, hits, limit); }, d_min, 0,

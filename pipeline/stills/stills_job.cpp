@@ -62,7 +62,7 @@ void help_with_stills(const DataSet& data_set, const StillsJobOptions& options, 
 }
 
 void write_stream(const DataSet& data_set, const StillsJobResult& result, const TextSink& sink) {
-  const auto name_of = [&](int sweep, int frame) -> StreamImage {
+  const auto name_of = [&](int sweep, int frame) -> CrystfelImage {
     const Sweep& series = data_set.sweeps[sweep];
     const bool one_file =
         series.name.ends_with(".h5") || series.name.ends_with(".hdf5") || series.name.ends_with(".nxs");

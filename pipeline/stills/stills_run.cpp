@@ -35,12 +35,13 @@ StillsRun::StillsRun(const DataSet& data_set, const StillsJobOptions& options, c
     : data_set_(data_set),
       options_(options.common),
       ranks_(ranks),
-      indexing_{options_.reduction.cell, options_.reduction.space_group, options_.overrides.beam_centre.has_value(),
-                true, options_.overrides.distance.has_value()},
+      indexing_(indexing_options(options_.reduction, options_.overrides)),
       ranges_(split_into_parts(data_set, options.frames_in_part)),
       teams_(assign_teams(static_cast<int>(ranges_.size()), ranks.size())),
       context_{resources, options_.progress, clock, warnings_, options_.evidence, Team(ranks, {0, ranks.size()})},
-      indexer_(resources.backend("indexing", warnings_), warnings_, context_.team) {}
+      indexer_(resources.backend("indexing", warnings_), warnings_, context_.team) {
+  indexing_.axis_given = true;  // Stills have none to probe
+}
 
 void StillsRun::run(StillCollector* collector) {
   calibrate();
@@ -85,19 +86,23 @@ void StillsRun::refuse(std::int64_t hits) const {
   if (hits == 0) {
     std::int64_t frames = 0;
     for (const PartRange& range : ranges_) frames += range.frame_count;
-    throw NoResultError(
-        fmt::format("{}: the images are blank: none of {} stills has {} spots. Check the beam, the "
-                    "shutter and the sample.",
-                    name, frames, fewest_spots_in_hit));
+    throw NoResultError(fmt::format("{}: the images are blank: none of {} stills has {} spots. Check the beam, the "
+                                    "shutter and the sample.",
+                                    name, frames, fewest_spots_in_hit),
+                        NoResultError::Cause::blank_images);
   }
   if (other_cell_) {
-    throw NoResultError(fmt::format(
-        "{}: the stills do not have the given cell, but the reduced cell {:.2f}. Correct --cell, or leave it out.",
-        name, fmt::join(other_cell_->parameters(), " ")));
+    throw NoResultError(
+        fmt::format(
+            "{}: the stills do not have the given cell, but the reduced cell {:.2f}. Correct --cell, or leave it out.",
+            name, fmt::join(other_cell_->parameters(), " ")),
+        NoResultError::Cause::other_cell);
   }
-  throw NoResultError(fmt::format(
-      "{}: no lattice was found on the {} stills with spots. Check --beam-centre, --distance and --wavelength, {}.",
-      name, hits, indexing_.cell ? "and the given cell, or leave it out" : "or give --cell"));
+  throw NoResultError(
+      fmt::format(
+          "{}: no lattice was found on the {} stills with spots. Check --beam-centre, --distance and --wavelength, {}.",
+          name, hits, indexing_.cell ? "and the given cell, or leave it out" : "or give --cell"),
+      NoResultError::Cause::no_lattice);
 }
 
 /// From the first part that has enough crystals, or else from the one with most.
@@ -160,7 +165,7 @@ PartResult StillsRun::process(std::size_t number) {
   StillPart& own = part(number);
   PartResult result{.spots = std::ssize(own.searched.spots),
                     .hits = std::ssize(own.hits),
-                    .spot_digest = content_digest(std::as_bytes(std::span(own.searched.spots)))};
+                    .spot_digest = content_digest(own.searched.spots)};
   result.spots_on_frame.resize(ranges_[number].frame_count);
   for (const Spot& spot : own.searched.spots) result.spots_on_frame[spot.first_frame] += 1;
   bool calibrated = false;

@@ -22,9 +22,8 @@ IntegratedSweep images_of(const Sweep& sweep) {
   if (sweep.format == "NXmx" || sweep.format == "NeXus") return {absolute(sweep.name), true, first_frame};
   const std::string first = sweep.frames->path(0);
   const NumberedPath parts(first);
-  const std::string compression = first.substr(without_compression_suffix(first).size());
   const bool counts = !parts.digits.empty() && parts.number() < std::numeric_limits<int>::max() / 2;
-  return {absolute(parts.as_template() + compression), false, counts ? static_cast<int>(parts.number()) : first_frame};
+  return {absolute(template_of(first)), false, counts ? static_cast<int>(parts.number()) : first_frame};
 }
 
 Shoebox shoebox_of(const Observation& seen, const Experiment& experiment, const ProfileModel& model) {

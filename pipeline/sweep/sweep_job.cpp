@@ -16,23 +16,18 @@
 namespace friedel {
 namespace {
 
-template <class T>
-std::string digest_of(const std::vector<T>& values) {
-  return content_digest(std::as_bytes(std::span(values)));
-}
-
 void add_digest(RunReport& report, const std::string& stage, const std::vector<std::string>& parts) {
   const std::string joined = fmt::format("{}", fmt::join(parts, " "));
-  report.digests.emplace_back(stage, md5_hex(std::as_bytes(std::span(joined))));
+  report.digests.emplace_back(stage, md5_hex(joined));
 }
 
 std::string geometry_digest(const Experiment& experiment) {
   std::vector<Vec3> vectors{experiment.beam.s0(), experiment.goniometer.rotation_axis()};
   for (const Panel& panel : experiment.detector.panels)
     vectors.insert(vectors.end(), {panel.origin, panel.fast, panel.slow});
-  if (!experiment.crystal) return digest_of(vectors);
-  return digest_of(vectors) + digest_of(std::vector{experiment.crystal->basis}) +
-         digest_of(experiment.crystal->basis_along_scan);
+  if (!experiment.crystal) return content_digest(vectors);
+  return content_digest(vectors) + content_digest(std::vector{experiment.crystal->basis}) +
+         content_digest(experiment.crystal->basis_along_scan);
 }
 
 std::vector<SweepSpots> search_all(const JobContext& context, const DataSet& data_set, std::vector<SweepWork>& work) {
@@ -56,7 +51,8 @@ std::vector<SweepSpots> search_all(const JobContext& context, const DataSet& dat
   if (spots < 5) {
     throw NoResultError(
         fmt::format("{}: the images are blank: {} spots on {} frames. Check the beam, the shutter and the centring.",
-                    data_set.sweeps.front().name, spots, frames));
+                    data_set.sweeps.front().name, spots, frames),
+        NoResultError::Cause::blank_images);
   }
   return searched;
 }
@@ -101,6 +97,11 @@ SweepSummary summarise(const Sweep& sweep, const SweepSpots& searched, const Ind
 
 }  // namespace
 
+IndexingOptions indexing_options(const ReductionOptions& reduction, const HeaderOverrides& given) {
+  return {reduction.cell, reduction.space_group, given.beam_centre.has_value(), given.axis.has_value(),
+          given.distance.has_value()};
+}
+
 void report_overloads(std::int64_t count, Warnings& warnings) {
   if (count == 0) return;
   warnings.push_back({"overloads", fmt::format("{} observations have overloaded pixels, and were fitted to the rest of "
@@ -120,11 +121,8 @@ SweepJobResult process_sweeps(const DataSet& data_set, const SweepJobOptions& op
   std::vector<SweepWork> work(data_set.sweeps.size());
   if (work.size() == 1) work[0].known_spots = options.known_spots;
   const std::vector<SweepSpots> searched = search_all(context, data_set, work);
-  IndexingResult indexing = index_and_refine(
-      backend, searched,
-      {options.reduction.cell, options.reduction.space_group, options.overrides.beam_centre.has_value(),
-       options.overrides.axis.has_value(), options.overrides.distance.has_value()},
-      clock);
+  IndexingResult indexing =
+      index_and_refine(backend, searched, indexing_options(options.reduction, options.overrides), clock);
   report.warnings.insert(report.warnings.end(), indexing.warnings.begin(), indexing.warnings.end());
   if (options.evidence != nullptr) options.evidence->add_indexing(searched, indexing);
   std::vector<ProfileModel> models;
@@ -134,7 +132,7 @@ SweepJobResult process_sweeps(const DataSet& data_set, const SweepJobOptions& op
   std::vector<std::string> spot_digests, geometry_digests, mask_digests;
   for (std::size_t i = 0; i < work.size(); ++i) {
     const IndexedSweep& indexed = indexing.sweeps[i];
-    spot_digests.push_back(digest_of(searched[i].spots));
+    spot_digests.push_back(content_digest(searched[i].spots));
     geometry_digests.push_back(geometry_digest(indexed.experiment));
     if (!indexed.experiment.crystal) continue;
     log::info(fmt::format("Indexed {} of {} spots to {:.2f} pixels, on the cell {:.2f}", indexed.indexed,
@@ -154,7 +152,7 @@ SweepJobResult process_sweeps(const DataSet& data_set, const SweepJobOptions& op
     add_digest(report, "spots", spot_digests);
     add_digest(report, "refinement", geometry_digests);
     add_digest(report, "shadows", mask_digests);
-    add_digest(report, "integration", {digest_of(data.observations)});
+    add_digest(report, "integration", {content_digest(data.observations)});
   }
   if (options.evidence != nullptr) options.evidence->add_warnings(report.warnings);
   ReductionOptions reduction = options.reduction;

@@ -22,6 +22,8 @@ struct SweepJobOptions {
   EvidenceCollector* evidence = nullptr;    ///< Is shown what the job sees, for its report
 };
 
+IndexingOptions indexing_options(const ReductionOptions& reduction, const HeaderOverrides& given);
+
 struct SweepJobResult {
   Reduction reduction;
   RunReport report;

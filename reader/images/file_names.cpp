@@ -82,6 +82,10 @@ std::int64_t NumberedPath::number() const {
   return value;
 }
 
+std::string template_of(const std::string& path) {
+  return NumberedPath(path).as_template() + path.substr(without_compression_suffix(path).size());
+}
+
 bool fits_template(std::string_view name, std::string_view pattern) {
   return fits_exactly(name, pattern) || fits_exactly(without_compression_suffix(name), pattern);
 }

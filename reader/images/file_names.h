@@ -17,6 +17,9 @@ struct NumberedPath {
   std::string as_template() const { return prefix + std::string(digits.size(), '#') + suffix; }
 };
 
+/// That of the series which the file belongs to, with any .gz or .bz2.
+std::string template_of(const std::string& path);
+
 std::string_view without_compression_suffix(std::string_view path);
 
 /// In lower case, without the dot, and looking past .gz or .bz2.

@@ -115,8 +115,7 @@ std::vector<std::vector<std::string>> group_by_template(const std::vector<std::s
 
 std::vector<Series> open_image_series(const std::vector<std::string>& paths) {
   const NumberedPath first(paths[0]);
-  const std::string compression = paths[0].substr(without_compression_suffix(paths[0]).size());
-  const std::string name = paths.size() == 1 ? paths[0] : first.as_template() + compression;
+  const std::string name = paths.size() == 1 ? paths[0] : template_of(paths[0]);
   if (paths.size() > limits::frames)
     throw FileError(name, fmt::format("more than the limit of {} frames", limits::frames));
 

@@ -16,7 +16,7 @@ class Notes {
 
   void warn(const std::string& code, const std::string& message) const {
     const Warning warning{code, name_ + ": " + message};
-    if (std::ranges::count(warnings_, warning) == 0) warnings_.push_back(warning);
+    add_once(warnings_, warning);
   }
   void doubt(const std::string& message) const { warn("header_value", message); }
   /// A fault that rules out processing: a FileError, or a warning where the files are only described.

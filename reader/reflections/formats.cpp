@@ -44,8 +44,7 @@ int checked_index(double value) {
 
 Cell checked_cell(const Cell& cell) {
   const auto plausible = [](double value) { return value > 1 && value < 1e4; };
-  if (!std::ranges::all_of(cell.parameters(), plausible) || std::max({cell.alpha, cell.beta, cell.gamma}) >= 180 ||
-      !(cell.volume() > 1)) {
+  if (!std::ranges::all_of(cell.parameters(), plausible) || !cell.is_possible() || !(cell.volume() > 1)) {
     throw CorruptDataError(fmt::format("its cell, {:g}, is not possible", fmt::join(cell.parameters(), " ")));
   }
   return cell;

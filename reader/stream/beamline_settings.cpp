@@ -93,8 +93,7 @@ void set_cell(Config& config, SettingValue value) {
   if (!value) return config.cell.reset();
   const std::vector<double> six = value.numbers(6).value_or(std::vector<double>(6));
   const Cell cell{six[0], six[1], six[2], six[3], six[4], six[5]};
-  expect(std::ranges::min(six) > 0 && std::ranges::max(six) <= 5000 &&
-             std::max({cell.alpha, cell.beta, cell.gamma}) < 180 && cell.volume() > 0,
+  expect(cell.is_possible() && std::ranges::max(six) <= 5000,
          "a possible cell [a, b, c, alpha, beta, gamma], in Å and degrees");
   config.cell = cell;
 }

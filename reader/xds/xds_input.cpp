@@ -20,8 +20,7 @@ std::optional<Cell> cell_of(const Keywords& file) {
   if (keyword == nullptr || keyword->numbers[0] == 0) return std::nullopt;
   const std::vector<double>& values = keyword->numbers;
   const Cell cell{values[0], values[1], values[2], values[3], values[4], values[5]};
-  if (std::ranges::min(values) <= 0 || std::max({cell.alpha, cell.beta, cell.gamma}) >= 180 || !(cell.volume() > 0) ||
-      std::ranges::max(values) > 5000) {
+  if (!cell.is_possible() || std::ranges::max(values) > 5000) {
     throw file.error(*keyword, "is not a possible cell, with axes of up to 5,000 Å");
   }
   return cell;

@@ -76,8 +76,8 @@ std::optional<PseudoTranslation> pseudo_translation_of(const Reflections& reflec
   return PseudoTranslation{peak->vector, peak->length, peak->height, peak->significant};
 }
 
-void flag_ice_rings(MergedData& data, const Reflections& reflections, const std::vector<IceRing>& rings) {
-  for (const IceRing& ring : rings)
+void flag_ice_rings(MergedData& data, const Reflections& reflections, const std::vector<MergedIceRing>& rings) {
+  for (const MergedIceRing& ring : rings)
     for (std::size_t i = 0; i < reflections.size(); ++i)
       if (std::fabs(reflections.derived[i].resolution - 1 / ring.d) < ice_half_width)
         data.reflections[i].on_ice_ring = true;
@@ -109,7 +109,7 @@ Warnings warnings_of(const AnalysisReport& report, const Reflections& reflection
   }
   if (!report.ice_rings.empty()) {
     std::vector<double> spacings;
-    for (const IceRing& ring : report.ice_rings) spacings.push_back(ring.d);
+    for (const MergedIceRing& ring : report.ice_rings) spacings.push_back(ring.d);
     warnings.push_back(
         {"ice", fmt::format("ice rings bias the merged intensities at {:.2f} Å", fmt::join(spacings, ", "))});
   }

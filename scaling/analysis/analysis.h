@@ -64,7 +64,7 @@ struct AnomalousSignal {
   std::optional<double> d_min;            ///< How far the signal reaches; empty if there is none
 };
 
-struct IceRing {
+struct MergedIceRing {
   double d = 0;
   double excess = 0;  ///< The mean normalised intensity on the ring, less that beside it
   double z_score = 0;
@@ -77,8 +77,8 @@ struct AnalysisReport {
   std::optional<Twinning> twinning;
   std::optional<PseudoTranslation> pseudo_translation;
   std::optional<AnomalousSignal> anomalous;
-  std::vector<IceRing> ice_rings;  ///< Those that stand out in the merged intensities
-  double free_fraction = 0;        ///< Of the reflections, with flag 0
+  std::vector<MergedIceRing> ice_rings;  ///< Those that stand out in the merged intensities
+  double free_fraction = 0;              ///< Of the reflections, with flag 0
   int free_flags_from_reference = 0;
   Warnings warnings;
 };

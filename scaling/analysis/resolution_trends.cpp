@@ -123,7 +123,7 @@ std::optional<AnomalousSignal> anomalous_signal(const Reflections& reflections) 
   return signal;
 }
 
-std::vector<IceRing> find_ice_rings(const Reflections& reflections) {
+std::vector<MergedIceRing> find_ice_rings(const Reflections& reflections) {
   std::array<Mean, ice_spacings.size()> on, beside;
   for (std::size_t i = 0; i < reflections.size(); ++i) {
     const auto& derived = reflections.derived[i];
@@ -136,7 +136,7 @@ std::vector<IceRing> find_ice_rings(const Reflections& reflections) {
           std::clamp(reflections.intensity(i) / derived.expected, -limit, limit));
     }
   }
-  std::vector<IceRing> rings;
+  std::vector<MergedIceRing> rings;
   for (std::size_t ring = 0; ring < ice_spacings.size(); ++ring) {
     if (on[ring].count < 10 || beside[ring].count < 30) continue;
     const double excess = on[ring].value() - beside[ring].value();

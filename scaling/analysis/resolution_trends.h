@@ -8,6 +8,6 @@ namespace friedel::analysis {
 
 WilsonPlot wilson_plot(const Reflections& reflections);
 std::optional<AnomalousSignal> anomalous_signal(const Reflections& reflections);
-std::vector<IceRing> find_ice_rings(const Reflections& reflections);
+std::vector<MergedIceRing> find_ice_rings(const Reflections& reflections);
 
 }  // namespace friedel::analysis

@@ -134,7 +134,7 @@ std::vector<Quality> qualities(const std::vector<ScoredRotation>& rotations, boo
 }
 
 /// From the cell alone: each doubling of the group is 4 to 1 on where the cell fits, even at 0.5°, 1 to 30 at 2°.
-double log_prior(const Rotations& group, const Lattice& lattice) {
+double log_prior_on_lattice(const Rotations& group, const Lattice& lattice) {
   double largest = 0;
   for (const Mat3& rotation : group) largest = std::max(largest, obliquity(lattice.metric, rotation));
   const double odds = 4 / math::pow(1 + math::square(largest / 0.45), 1.6);
@@ -172,7 +172,7 @@ LaueScores score_laue_groups(std::span<const SamplePoint> sample, const Lattice&
       for (std::size_t i = 0; i < seen.size(); ++i)
         terms.back() += contains(group, seen[i]) ? quality.with_symmetry[i] : quality.without_symmetry[i];
     }
-    logarithms.push_back(log_sum(terms) + log_prior(group, lattice));
+    logarithms.push_back(log_sum(terms) + log_prior_on_lattice(group, lattice));
     scores.groups.push_back({std::move(group)});
   }
   const double total = log_sum(logarithms);

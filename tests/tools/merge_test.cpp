@@ -35,8 +35,6 @@ struct Workplace : TemporaryFolder {
   std::string input = *this / "in.mtz";
 };
 
-std::string md5_of(const std::string& bytes) { return md5_hex(std::as_bytes(std::span(bytes))); }
-
 std::string mtz_rows(const std::string& mtz) {
   std::int32_t header_word = 0;
   std::memcpy(&header_word, &mtz[4], sizeof header_word);
@@ -57,9 +55,9 @@ TEST_CASE("merge finds the symmetry, and writes every file and every documented 
   CHECK(result["sweeps"][1]["spots"].is_null());
   CHECK(result["statistics"]["overall"]["r_meas"] < 0.05);
   CHECK(result["timings"]["total"] > 0);
-  CHECK(result["md5"]["hkl"] == md5_of(read_text(place / "out/x.hkl")));
-  CHECK(result["md5"]["mtz"] == md5_of(mtz_rows(read_text(place / "out/x.mtz"))));
-  CHECK(result["md5"]["unmerged_mtz"] == md5_of(mtz_rows(read_text(place / "out/x_unmerged.mtz"))));
+  CHECK(result["md5"]["hkl"] == md5_hex(read_text(place / "out/x.hkl")));
+  CHECK(result["md5"]["mtz"] == md5_hex(mtz_rows(read_text(place / "out/x.mtz"))));
+  CHECK(result["md5"]["unmerged_mtz"] == md5_hex(mtz_rows(read_text(place / "out/x_unmerged.mtz"))));
 
   const std::string manual = read_text(source_folder() / "docs/outputs.md");
   const json leaves = result.flatten();
@@ -79,7 +77,7 @@ TEST_CASE("Reflection files hold nothing of where or how they were made") {
   REQUIRE(here.merge({"--write", "cif,xds", "--workers", "1"}).status == 0);
   REQUIRE(there.merge({"--write", "cif,xds", "--workers", "3"}).status == 0);
   for (const std::string name : {"x.mtz", "x_unmerged.mtz", "x.hkl", "x.cif", "x_2_XDS_ASCII.HKL"}) {
-    CHECK(md5_of(read_text(here / ("out/" + name))) == md5_of(read_text(there / ("out/" + name))));
+    CHECK(md5_hex(read_text(here / ("out/" + name))) == md5_hex(read_text(there / ("out/" + name))));
   }
 }
 

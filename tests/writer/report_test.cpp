@@ -70,8 +70,9 @@ TEST_CASE("The verdict follows the figures and the warnings") {
 
 TEST_CASE("A failure's likely cause follows what the images show") {
   Evidence evidence{.frame = ShownFrame{}, .spots = 5000, .share_on_ice = 0.8};
-  CHECK_THAT(judge_failure("x: the images are blank", evidence).findings[0], ContainsSubstring("shutter"));
-  CHECK_THAT(judge_failure("no lattice explains them", evidence).findings[0], ContainsSubstring("80 % of the spots"));
+  CHECK_THAT(judge_failure(NoResultError::Cause::blank_images, evidence).findings[0], ContainsSubstring("shutter"));
+  CHECK_THAT(judge_failure(NoResultError::Cause::no_lattice, evidence).findings[0],
+             ContainsSubstring("80 % of the spots"));
 }
 
 TEST_CASE("A preview keeps the largest count of each square") {

@@ -64,7 +64,7 @@ std::size_t parse_size(const std::string& text) {
 Cell parse_cell(const std::string& text) {
   const std::vector<double> values = parse_numbers(text, 6);
   const Cell cell{values[0], values[1], values[2], values[3], values[4], values[5]};
-  if (std::ranges::min(values) <= 0 || std::max({cell.alpha, cell.beta, cell.gamma}) >= 180 || !(cell.volume() > 0)) {
+  if (!cell.is_possible()) {
     throw UsageError(fmt::format("'{}' is not a possible cell: give a,b,c in Å, then the angles in degrees", text));
   }
   if (std::max({cell.a, cell.b, cell.c}) > 5000)

@@ -139,7 +139,7 @@ class Leader {
     fmt::print("\n{}{}\nWrote {}\n", count_statuses(all), earlier, fmt::join(folder_.table_paths(), ", "));
     if (const auto cause = schedule_.why_no_rank_is_left()) {
       log::error(*cause);
-      return gpu_exit_status;
+      return GpuError::status;
     }
     if (std::ranges::count(all, BatchStatus::skipped, &BatchRow::status) < std::ssize(all)) return status;
     log::error("none of these files is a data set");

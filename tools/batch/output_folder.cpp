@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "common/errors.h"
+#include "common/file_writing.h"
 #include "common/log.h"
 #include "common/text_file.h"
 #include "tools/batch/root_names.h"
@@ -28,8 +29,7 @@ constexpr std::size_t largest_table = std::size_t{1} << 30;
 int open_lock(const fs::path& folder) {
   check_writable(folder / lock_name);
   const int descriptor = open((folder / lock_name).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-  if (descriptor < 0)
-    throw FileError(folder / lock_name, "cannot be written: " + std::generic_category().message(errno));
+  if (descriptor < 0) throw unwritable(folder / lock_name, errno);
   return descriptor;
 }
 

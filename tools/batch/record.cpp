@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "common/text_file.h"
-#include "tools/regression/json_file.h"
+#include "tools/json_file.h"
 #include "writer/staged_files.h"
 
 namespace friedel::batch {

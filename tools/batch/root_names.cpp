@@ -6,7 +6,7 @@
 
 #include "reader/images/file_names.h"
 #include "tools/batch/names.h"
-#include "tools/regression/json_file.h"
+#include "tools/json_file.h"
 #include "writer/staged_files.h"
 
 namespace friedel::batch {

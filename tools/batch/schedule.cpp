@@ -102,7 +102,7 @@ std::vector<Entry> Schedule::accept_result(Rank& rank, const Task& task, const O
     return {entry};
   }
   ++rank.gpu_failures;
-  if (!entry.gpu_failure.empty()) give_up(entry, gpu_exit_status, outcome.cause);
+  if (!entry.gpu_failure.empty()) give_up(entry, GpuError::status, outcome.cause);
   entry.gpu_failure = outcome.cause;
   return {entry};
 }

@@ -26,7 +26,7 @@ std::string fingerprint_of(const std::vector<Candidate>& candidates, const std::
   }
   std::string text = settings;
   for (const std::string& line : lines) text += "\n" + line;
-  return md5_hex(std::as_bytes(std::span(text)));
+  return md5_hex(text);
 }
 
 Entry entry_of_folder(const Survey& survey, const std::vector<Candidate>& candidates, const Options& options) {

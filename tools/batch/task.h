@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "common/errors.h"
 #include "pipeline/cluster/packing.h"
 #include "tools/arguments/process_options.h"
 #include "writer/batch_table.h"
@@ -18,8 +19,6 @@ void members(auto& visit, BatchRow& x) {
 /// `friedel batch`. Rank 0 keeps the schedule and the table. Each rank has one warm worker, a process of its own, so
 /// that a crash or a lost GPU costs one data set and not the job.
 namespace friedel::batch {
-
-inline constexpr int gpu_exit_status = 3;
 
 struct Options {
   ProcessArguments process;  ///< Its inputs are the folders to search, and its prefix is unused

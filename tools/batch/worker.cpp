@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "common/error_report.h"
+#include "common/file_writing.h"
 #include "common/log.h"
 #include "pipeline/stills/stills_job.h"
 #include "tools/batch/channel.h"
@@ -25,7 +26,7 @@ class LogFile {
  public:
   explicit LogFile(const std::string& path) {
     const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (file < 0) throw FileError(path, "cannot be written: " + std::generic_category().message(errno));
+    if (file < 0) throw unwritable(path, errno);
     usual_ = dup(STDERR_FILENO);
     dup2(file, STDERR_FILENO);
     close(file);
@@ -43,15 +44,6 @@ class LogFile {
   log::Level level_ = log::level();
   int usual_ = -1;
 };
-
-/// One --write serves a batch of both kinds.
-void drop_outputs_of_other_kind(OutputOptions& output, bool stills) {
-  if (stills) {
-    output.xds = output.dials = false;
-  } else {
-    output.stream = false;
-  }
-}
 
 class Worker {
  public:
@@ -82,7 +74,7 @@ class Worker {
     arguments.reduction.output.prefix = prefix;
     StageClock clock;
     PreparedRun run = prepare_process(arguments, {}, clock);
-    drop_outputs_of_other_kind(run.options.output, holds_stills(run.data_set));
+    run.options.output.drop_those_of_other_kind(holds_stills(run.data_set));
     if (task.on_cpu) run.data_set.warnings.push_back({"cpu_fallback", "ran on the CPU: " + task.entry.gpu_failure});
     return process_data_set(run.data_set, run.options, resources(task.on_cpu), clock);
   }
@@ -107,7 +99,7 @@ class Worker {
       const ErrorReport failure = current_error();
       if (log_file) log::error(failure.message);
       record.fail(failure.status, failure.message);
-      if (failure.status == gpu_exit_status) return {Outcome::Kind::gpu_failed, {}, failure.message};
+      if (failure.status == GpuError::status) return {Outcome::Kind::gpu_failed, {}, failure.message};
     }
     return {.entries = {entry}};
   }

@@ -52,7 +52,7 @@ Outcome outcome_of_death(std::optional<int> status) {
             {},
             fmt::format("the work was ended by signal {} ({}). {}.", number, strsignal(number), advice)};
   }
-  if (status && WEXITSTATUS(*status) == gpu_exit_status)
+  if (status && WEXITSTATUS(*status) == GpuError::status)
     return {Outcome::Kind::gpu_failed, {}, "the GPU stalled. --device cpu gives the same result without it."};
   return {Outcome::Kind::crashed, {}, "the work ended without an answer. Its log may tell why."};
 }

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "common/log.h"
+#include "pipeline/output_prefix.h"
 #include "tools/arguments/azint_options.h"
 #include "tools/arguments/input_options.h"
 #include "tools/arguments/resource_options.h"
@@ -30,7 +31,8 @@ int run_azint(AzintCommand& arguments) {
   const bool needs_wavelength = options.parallax || layout.unit.quantity != RadialUnit::Quantity::two_theta;
   clock.run("headers",
             [&] { images = open_images(arguments.input, needs_wavelength, {options.flat_file, options.dark_file}); });
-  const std::string prefix = checked_prefix(arguments.prefix, usual_azint_prefix, azint_endings, images.paths);
+  const std::string prefix = full_prefix(arguments.prefix, usual_azint_prefix);
+  prepare_outputs(with_endings(prefix, azint_endings), images.paths);
   for (const Warning& warning : images.warnings) log::warning(warning.message);
   ImageJob job{resources, make_progress_display(), clock, images.warnings};
   AzintResult result;

@@ -38,8 +38,7 @@ int run_regress(const RegressCommand& arguments) {
   const std::vector<CaseRun> runs = run_battery(options);
   fmt::print("{}", regression_table(runs));
   write_whole_file(junit, {.head = junit_xml(fs::path(options.battery).stem(), runs)});
-  constexpr int gpu_failed = 3;
-  if (std::ranges::count(runs, gpu_failed, &CaseRun::status) > 0) return gpu_failed;
+  if (std::ranges::count(runs, GpuError::status, &CaseRun::status) > 0) return GpuError::status;
   return std::ranges::all_of(runs, &CaseRun::passed) ? 0 : 1;
 }
 

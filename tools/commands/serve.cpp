@@ -90,7 +90,7 @@ std::function<int()> define_serve(Command& command) {
   return [arguments] { return run_serve(*arguments); };
 }
 
-const CommandRegistration serve_registration(60, "serve", "Keep and analyse a detector's stream as it comes",
+const CommandRegistration serve_registration(50, "serve", "Keep and analyse a detector's stream as it comes",
                                              define_serve);
 
 }  // namespace

@@ -3,10 +3,11 @@
 #include <memory>
 
 #include "common/log.h"
+#include "pipeline/output_prefix.h"
 #include "pipeline/spots_job.h"
+#include "tools/arguments/grid_options.h"
 #include "tools/arguments/input_options.h"
 #include "tools/arguments/resource_options.h"
-#include "tools/grid_option.h"
 #include "tools/progress_display.h"
 #include "writer/report/judge.h"
 
@@ -31,7 +32,8 @@ int run_spots(SpotsCommand& arguments) {
   StageClock clock;
   ImageGroups images;
   clock.run("headers", [&] { images = open_images(arguments.input, true); });
-  const std::string prefix = checked_prefix(arguments.prefix, usual_spots_prefix, endings, images.paths);
+  const std::string prefix = full_prefix(arguments.prefix, usual_spots_prefix);
+  prepare_outputs(with_endings(prefix, endings), images.paths);
   for (const Warning& warning : images.warnings) log::warning(warning.message);
   ImageJob job{resources, make_progress_display(), clock, images.warnings};
   const SpotsResult result = count_spots(job, images, arguments.grid);
@@ -55,7 +57,7 @@ std::function<int()> define_spots(Command& command) {
   return [arguments] { return run_spots(*arguments); };
 }
 
-const CommandRegistration spots_registration(30, "spots", "Count each image's spots, and map a grid scan",
+const CommandRegistration spots_registration(32, "spots", "Count each image's spots, and map a grid scan",
                                              define_spots);
 
 }  // namespace

@@ -42,16 +42,12 @@ HeaderOverrides completed(const GeometryOptions& options) {
 
 void read_frame(const Sweep& sweep, int frame, std::span<std::byte> pixels) {
   const FrameSource& source = *sweep.frames;
-  std::vector<std::byte> bytes(source.expected_size(frame));
-  StoredFrame stored = source.read(frame, bytes);
-  while (stored.size > bytes.size()) {
-    bytes.resize(stored.size);
-    stored = source.read(frame, bytes);
-  }
+  std::vector<std::byte> bytes;
+  const StoredFrame stored = read_stored_frame(source, frame, bytes);
   const int number = sweep.experiment.scan.first_frame_number + frame;
   if (stored.encoding == Encoding::missing) throw FileError(sweep.name, fmt::format("frame {} is missing", number));
   try {
-    decode_frame(stored.encoding, std::span(bytes).first(stored.size), bytes_per_pixel(source.pixel_type()), pixels);
+    decode_frame(stored.encoding, bytes, bytes_per_pixel(source.pixel_type()), pixels);
   } catch (const CorruptDataError& error) {
     throw FileError(source.path(frame),
                     fmt::format("frame {} is damaged or cut short ({}). Copy the file again.", number, error.what()));

@@ -16,10 +16,6 @@ namespace {
 using namespace nb::literals;
 using Positions = nb::ndarray<const double, nb::shape<-1, 2>, nb::c_contig, nb::device::cpu>;
 
-std::string dtype_name(PixelType type) {
-  return (is_signed(type) ? "int" : "uint") + std::to_string(8 * bytes_per_pixel(type));
-}
-
 Numpy<std::uint8_t> read_bytes(const OpenSweep& open, const std::vector<int>& frames) {
   const std::size_t size = frames.size() * frame_bytes(open.sweep);
   auto pixels = std::make_unique<LargeArray<std::byte>>(std::max<std::size_t>(size, 1));
@@ -141,7 +137,7 @@ void bind_data(nb::module_& module) {
       .def("format", [](Self self) { return self.sweep.format; })
       .def("frame_count", [](Self self) { return self.sweep.experiment.scan.frame_count; })
       .def("first_frame_number", [](Self self) { return self.sweep.experiment.scan.first_frame_number; })
-      .def("dtype", [](Self self) { return dtype_name(self.sweep.frames->pixel_type()); })
+      .def("dtype", [](Self self) { return name_of(self.sweep.frames->pixel_type()); })
       .def("geometry", [](Self self) { return self.geometry; })
       .def("read_bytes", read_bytes, "frames"_a)
       .def("read_to_gpu", read_to_gpu, "frames"_a, "shape"_a, "card"_a);

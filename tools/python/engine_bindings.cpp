@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "pipeline/sweep/sweep_job.h"
 #include "pipeline/sweep/sweep_work.h"
 #include "reader/limits.h"
 #include "tools/arguments/azint_options.h"
@@ -104,8 +105,7 @@ struct Integrator : Engine {
     };
     run_call([&](const Progress& checkpoint) {
       values.resize(3 * plane);
-      const AzimuthalPasses passes{options.error_model == BinErrors::azimuthal, options.clip_sigmas};
-      engines->integrate(array.frames(), *table, passes, keep, checkpoint);
+      engines->integrate(array.frames(), *table, options.passes(), keep, checkpoint);
     });
     return {to_numpy<double>(std::move(values), {3, frames, sectors, rings}), array.is_stack()};
   }
@@ -144,9 +144,7 @@ std::tuple<Geometry, std::vector<CrystalValues>, Numpy<int>, Numpy<int>, double,
     add_resource_options(command, resources);
     add_reduction_options(command, crystal);
   });
-  const IndexingOptions options{crystal.reduction.cell, crystal.reduction.space_group,
-                                geometry.given.beam_centre.has_value(), geometry.given.axis.has_value(),
-                                geometry.given.distance.has_value()};
+  const IndexingOptions options = indexing_options(crystal.reduction, geometry.given);
   const std::size_t count = bytes.shape(0);
   SweepSpots input{geometry.experiment, std::vector<Spot>(count)};
   if (count > 0) std::memcpy(static_cast<void*>(input.spots.data()), bytes.data(), bytes.nbytes());

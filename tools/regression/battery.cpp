@@ -6,7 +6,7 @@
 #include <array>
 #include <cctype>
 
-#include "tools/regression/json_file.h"
+#include "tools/json_file.h"
 
 namespace friedel {
 namespace {

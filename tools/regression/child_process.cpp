@@ -14,6 +14,7 @@
 #include <system_error>
 
 #include "common/errors.h"
+#include "common/file_writing.h"
 #include "common/stage.h"
 
 namespace friedel {
@@ -45,7 +46,7 @@ pid_t start_child(const std::vector<std::string>& arguments, const ChildOptions&
   for (std::size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
   const int log = options.log.empty() ? -1 : open(options.log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
   if (log < 0 && !options.log.empty()) {
-    throw FileError(options.log, "cannot be written: " + std::generic_category().message(errno));
+    throw unwritable(options.log, errno);
   }
 
   std::fflush(stdout);

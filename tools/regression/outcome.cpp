@@ -1,6 +1,6 @@
 #include "tools/regression/outcome.h"
 
-#include "tools/regression/json_file.h"
+#include "tools/json_file.h"
 
 namespace friedel {
 namespace {

@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
+
+#include "writer/json.h"
 
 namespace friedel {
 namespace {
@@ -12,8 +13,7 @@ using Verdict = CaseRun::Verdict;
 
 /// A message may quote a file's name, which need not be UTF-8, as XML must.
 std::string escaped(const std::string& text) {
-  using nlohmann::json;
-  const std::string valid = json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace));
+  const std::string valid = Json::parse(dumped(text));
   std::string xml;
   for (const char letter : valid) {
     if (letter == '<' || letter == '>' || letter == '&' || letter == '"') {

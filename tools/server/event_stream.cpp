@@ -47,7 +47,7 @@ class Listener {
   std::string status_if_due() {
     if (Clock::now() < next_status_) return "";
     next_status_ = Clock::now() + status_interval;
-    return event_text("status", R"({"type":"status",)" + live::status_json(service_.status()).substr(1));
+    return event_text("status", live::status_event_json(service_.status()));
   }
 
   live::Service& service_;

@@ -50,7 +50,7 @@ Response LatestImage::response(const live::Service& service, const Request& requ
   const bool is_new = preview->series != made.series || preview->result.frame != made.frame;
   if (is_new && began >= made.good_until) {
     made.json = image_json(*preview, full == 1 ? full_size : PreviewLimits{});
-    made.tag = fmt::format("\"{}\"", md5_hex(std::as_bytes(std::span(made.json))));
+    made.tag = fmt::format("\"{}\"", md5_hex(made.json));
     made.series = preview->series;
     made.frame = preview->result.frame;
     made.good_until = Clock::now() + std::clamp(rest_factor * (Clock::now() - began), shortest_rest, longest_rest);

@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include <charconv>
-#include <nlohmann/json.hpp>
+
+#include "writer/json.h"
 
 namespace friedel::server {
 
@@ -26,13 +27,9 @@ int Request::integer(const std::string& name, int fallback, int least, int most)
 
 Response HttpError::response() const {
   Response refusal{.status = status_,
-                   .body = fmt::format(R"({{"error":{{"code":"{}","message":{}}}}})", code_, json_string(what()))};
+                   .body = fmt::format(R"({{"error":{{"code":"{}","message":{}}}}})", code_, dumped(what()))};
   if (status_ == 401) refusal.headers["WWW-Authenticate"] = "Bearer";
   return refusal;
-}
-
-std::string json_string(const std::string& text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 std::string content_type_of(const std::string& name) {

@@ -50,9 +50,6 @@ class HttpError : public std::runtime_error {
   std::string code_;
 };
 
-/// With its quotes. Bytes that are not UTF-8 are replaced.
-std::string json_string(const std::string& text);
-
 /// By the name's ending.
 std::string content_type_of(const std::string& name);
 

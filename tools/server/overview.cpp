@@ -56,7 +56,7 @@ void Overview::add(const live::FrameResult& result) {
   ++frames_;
   if (result.corrupt || result.frame < 1) return;
   const ImageQuality& quality = result.quality;
-  const bool hit = quality.spots >= ImageQuality::least_spots;
+  const bool hit = quality.is_hit();
   while ((result.frame - 1) / frames_per_bin_ >= most_bins) double_bins();
   const std::size_t bin = (result.frame - 1) / frames_per_bin_;
   if (bin >= bins_.size()) bins_.resize(bin + 1);

@@ -16,6 +16,7 @@
 #include "tools/server/metrics.h"
 #include "tools/server/series_files.h"
 #include "tools/server/settings_json.h"
+#include "writer/json.h"
 
 namespace friedel::server {
 namespace {
@@ -39,14 +40,9 @@ live::SeriesStatus series_of(const Call& call) {
 }
 
 Response get_health(const Call& call) {
-  std::vector<std::string> problems;
-  for (const Warning& problem : call.service.status().problems) {
-    problems.push_back(
-        fmt::format(R"({{"code":{},"message":{}}})", json_string(problem.code), json_string(problem.message)));
-  }
-  const char* const health = problems.empty() ? "ok" : "degraded";
-  return {.status = problems.empty() ? 200 : 503,
-          .body = fmt::format(R"({{"status":"{}","problems":[{}]}})", health, fmt::join(problems, ","))};
+  const Warnings problems = call.service.status().problems;
+  const Json health{{"status", problems.empty() ? "ok" : "degraded"}, {"problems", warnings_json(problems)}};
+  return {.status = problems.empty() ? 200 : 503, .body = dumped(health)};
 }
 
 Response get_metrics(const Call& call) {

@@ -3,15 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "common/errors.h"
 #include "reader/io/text.h"
+#include "writer/json.h"
 
 namespace friedel::server {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 void require(bool holds, const std::string& key, const char* expected) {
   if (!holds) throw UsageError(fmt::format("{} must be {}", key, expected));
@@ -81,10 +79,8 @@ std::string settings_json(const live::Settings& settings) {
   if (settings.cell) json["cell"] = settings.cell->parameters();
   if (settings.d_min) json["d_min"] = *settings.d_min;
   if (settings.d_max) json["d_max"] = *settings.d_max;
-  if (const auto& grid = settings.grid) {
-    json["grid"] = {{"columns", grid->columns}, {"rows", grid->rows}, {"order", grid->snake ? "snake" : "raster"}};
-  }
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  if (settings.grid) json["grid"] = scan_grid_json(*settings.grid);
+  return dumped(json);
 }
 
 live::Settings with_changes(live::Settings settings, const std::string& json) {

@@ -1,10 +1,8 @@
 #include "tools/server/web_server.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <array>
-
+#include "pipeline/cluster/placement.h"
 #include "tools/server/guard.h"
 #include "tools/server/http_server.h"
 #include "tools/server/routes.h"
@@ -14,10 +12,7 @@ namespace {
 
 /// What to type into a browser.
 std::string host_of(const std::string& address) {
-  if (address == "0.0.0.0" || address == "::") {
-    std::array<char, 256> name{};
-    return gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "localhost";
-  }
+  if (address == "0.0.0.0" || address == "::") return host_name();
   return address.find(':') == std::string::npos ? address : "[" + address + "]";
 }
 

@@ -36,7 +36,7 @@ class ZmqPublisher::Socket {
       is_last = stop.stop_requested() || events.closed();
       for (const live::EventRef& event : events.take(std::chrono::milliseconds(is_last ? 0 : 100))) send(event->json);
       if (elapsed_seconds() < status_due && !is_last) continue;
-      send(R"({"type":"status",)" + live::status_json(service.status()).substr(1));
+      send(live::status_event_json(service.status()));
       status_due = elapsed_seconds() + 1;
     }
   }

@@ -5,14 +5,12 @@
 #include <algorithm>
 #include <gemmi/symmetry.hpp>
 #include <gemmi/unitcell.hpp>
-#include <nlohmann/json.hpp>
 
 #include "common/errors.h"
+#include "writer/json.h"
 
 namespace friedel::simulator {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 /// Each number of a value lies within these.
 struct Limits {

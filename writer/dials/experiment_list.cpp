@@ -1,16 +1,14 @@
 #include <fmt/format.h>
 
 #include <gemmi/symmetry.hpp>
-#include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "common/md5.h"
 #include "writer/dials/dials_files.h"
+#include "writer/json.h"
 
 namespace friedel::dials {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 Json json_of(Vec3 vector) { return {vector.x, vector.y, vector.z}; }
 
@@ -140,7 +138,7 @@ Json imageset_of(const IntegratedSweep& sweep, int frames) {
 std::string identifier(const IntegratedData& data, std::size_t sweep) {
   const Experiment& experiment = data.unmerged.sweeps[sweep];
   const Json traits{sweep, experiment.scan.start, experiment.scan.frame_count, json_of(experiment.crystal->basis)};
-  const std::string text = traits.dump(), digits = md5_hex(std::as_bytes(std::span(text)));
+  const std::string text = traits.dump(), digits = md5_hex(text);
   return fmt::format("{}-{}-{}-{}-{}", digits.substr(0, 8), digits.substr(8, 4), digits.substr(12, 4),
                      digits.substr(16, 4), digits.substr(20));
 }

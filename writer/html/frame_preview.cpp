@@ -5,9 +5,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <stdexcept>
-
-#include "image_analysis/decode/frame_decoder.h"
 
 namespace friedel {
 namespace {
@@ -110,12 +109,6 @@ FramePreview preview_frame(const FrameView& frame, const PreviewLimits& limits) 
     std::string png = PngEncoder().encode(bin_by_maximum(frame, bin));
     if (png.size() <= limits.bytes || bin >= longest) return {frame.width, frame.height, bin, std::move(png)};
   }
-}
-
-FramePreview preview_frame(const Sweep& sweep, int frame, const PreviewLimits& limits) {
-  const DecodeInput input(sweep.frames, sweep.experiment.detector, MaskTable(sweep.mask.words()));
-  const auto decoder = make_frame_decoder(Backend::cpu(), input);
-  return preview_frame(decoder->decode(frame, 1).first, limits);
 }
 
 std::string preview_mask(const PixelMask& mask, const FramePreview& preview) {

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <string>
 
+#include "common/pixel_mask.h"
 #include "image_analysis/frame_batch.h"
-#include "reader/data_set.h"
 
 namespace friedel {
 
@@ -25,9 +25,6 @@ struct PreviewLimits {
 
 /// `frame` is in host memory.
 FramePreview preview_frame(const FrameView& frame, const PreviewLimits& limits = {});
-
-/// Decodes one frame, from 0, on the calling thread. A missing or corrupt one is masked. Throws FileError.
-FramePreview preview_frame(const Sweep& sweep, int frame, const PreviewLimits& limits = {});
 
 /// A PNG of the preview's size, white where `mask` excludes any pixel.
 std::string preview_mask(const PixelMask& mask, const FramePreview& preview);

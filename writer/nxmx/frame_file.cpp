@@ -1,16 +1,15 @@
 #include "writer/nxmx/frame_file.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <system_error>
 #include <tuple>
 #include <utility>
 
 #include "common/errors.h"
+#include "common/file_writing.h"
 #include "writer/nxmx/in_memory.h"
 #include "writer/staged_files.h"
 
@@ -33,11 +32,7 @@ std::uint64_t address_of(const std::vector<std::byte>& pattern, const std::vecto
   return found.begin() - file.begin();
 }
 
-FileError write_failure(const std::string& path, int code) {
-  const bool no_room = code == ENOSPC || code == EDQUOT || code == EFBIG;
-  return {path, fmt::format("cannot be written ({}). {} another folder.", std::generic_category().message(code),
-                            no_room ? "Free some space, or choose" : "Choose")};
-}
+FileError write_failure(const std::string& path, int code) { return unwritable(path, code, "another folder"); }
 
 }  // namespace
 
@@ -109,13 +104,7 @@ void FrameFile::close() {
 void FrameFile::write_at(std::uint64_t address, std::span<const std::byte> bytes) {
   if (descriptor_ < 0) descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
   if (descriptor_ < 0) throw write_failure(path_, errno);
-  while (!bytes.empty()) {
-    const ssize_t written = pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(address));
-    if (written < 0 && errno == EINTR) continue;
-    if (written <= 0) throw write_failure(path_, written < 0 ? errno : ENOSPC);
-    address += written;
-    bytes = bytes.subspan(written);
-  }
+  if (const int code = write_fully(descriptor_, bytes, address)) throw write_failure(path_, code);
 }
 
 void FrameFile::write_number(std::uint64_t address, std::uint64_t number) {

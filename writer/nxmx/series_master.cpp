@@ -1,9 +1,6 @@
 #include "writer/nxmx/series_master.h"
 
-#include <fmt/chrono.h>
-
-#include <chrono>
-
+#include "common/utc_time.h"
 #include "reader/stream/experiment_record.h"
 
 namespace friedel {
@@ -33,16 +30,12 @@ void set_stated_geometry(const Header& header, NxmxMaster& master) {
   master.pixel_height = header.pixel_height.value_or(0) / metre;
 }
 
-std::string now() {
-  return fmt::format("{:%FT%TZ}", std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()));
-}
-
 NxmxMaster standard_fields(const SeriesSetup& setup, const FileLayout& layout) {
   const Experiment& experiment = setup.experiment;
   const Detector& detector = experiment.detector;
   NxmxMaster master{.layout = layout,
                     .joins_files = true,
-                    .start_time = setup.header.date.empty() ? now() : setup.header.date,
+                    .start_time = setup.header.date.empty() ? utc_now() : setup.header.date,
                     .sample_name = setup.name,
                     .wavelength = experiment.beam.wavelength,
                     .scan = experiment.scan,
@@ -83,7 +76,7 @@ SeriesMaster::SeriesMaster(const SeriesSetup& setup, const FileLayout& layout)
 void SeriesMaster::write(int frames, bool is_finished) {
   master_.scan.frame_count = frames;
   master_.extend = [this, is_finished](const Hdf5Node& entry) {
-    if (is_finished) entry.text("end_time", now());
+    if (is_finished) entry.text("end_time", utc_now());
     const Hdf5Node own = entry.group("friedel", "NXcollection");
     own.integer("format_version", own_record_version);
     own.integer("is_finished", is_finished ? 1 : 0);

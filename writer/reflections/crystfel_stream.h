@@ -9,7 +9,7 @@
 
 namespace friedel {
 
-struct StreamImage {
+struct CrystfelImage {
   std::string file;
   std::optional<int> event;  ///< From 0, where the file holds many frames
 };
@@ -17,6 +17,6 @@ struct StreamImage {
 /// A CrystFEL stream of format 2.3, with a chunk for each indexed frame. Intensities are photons, with no correction,
 /// and indices those of the result. The geometry is the first series'.
 void crystfel_stream(const StillData& data, const StillsReduction& reduced,
-                     const std::function<StreamImage(int sweep, int frame)>& name_of, const TextSink& sink);
+                     const std::function<CrystfelImage(int sweep, int frame)>& name_of, const TextSink& sink);
 
 }  // namespace friedel

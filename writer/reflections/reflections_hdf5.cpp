@@ -4,7 +4,6 @@
 
 #include <type_traits>
 
-#include "common/errors.h"
 #include "common/version.h"
 #include "writer/hdf5_output.h"
 
@@ -135,10 +134,9 @@ void add_sweep(const Hdf5Node& sweep, const Experiment& experiment) {
 
 FileContent reflections_hdf5(const Reduction& reduction, const std::string& path) {
   const UnmergedData& unmerged = reduction.unmerged;
-  try {
-    prepare_hdf5();
-    const Hdf5Node file = Hdf5Node::create_in_memory(sizeof(Observation) * unmerged.observations.size() +
-                                                     sizeof(MergedReflection) * reduction.merged.reflections.size());
+  const std::size_t bytes = sizeof(Observation) * unmerged.observations.size() +
+                            sizeof(MergedReflection) * reduction.merged.reflections.size();
+  return Hdf5Node::make_file(path, bytes, "Leave out --write h5, or use fewer frames", [&](const Hdf5Node& file) {
     file.set("format", "friedel-reflections");
     file.set_integer("format_version", format_version);
     file.set("version", version());
@@ -151,10 +149,7 @@ FileContent reflections_hdf5(const Reduction& reduction, const std::string& path
     for (std::size_t i = 0; i < unmerged.sweeps.size(); ++i) {
       add_sweep(sweeps.group(std::to_string(i), "NXcollection"), unmerged.sweeps[i]);
     }
-    return file.content();
-  } catch (const Hdf5Failure&) {
-    throw FileError(path, "HDF5 could not put it together in memory. Leave out --write h5, or use fewer frames");
-  }
+  });
 }
 
 }  // namespace friedel

@@ -11,7 +11,6 @@
 namespace friedel {
 namespace {
 
-using report::Json;
 using report::rounded;
 
 /// The frames of all sweeps, one after another.
@@ -191,7 +190,7 @@ std::string reduction_figures(const Reduction& reduction, const RunReport& repor
     }
   }
   figures["by_frame"] = std::move(axis.json);
-  return report::dumped(figures);
+  return dumped(figures);
 }
 
 std::string failure_figures(const Evidence& evidence) {
@@ -205,7 +204,7 @@ std::string failure_figures(const Evidence& evidence) {
     figures["experiments"].push_back(report::experiment_json(frame->experiment));
     add_spot_figures(figures, evidence, frame->experiment);
   }
-  return report::dumped(figures);
+  return dumped(figures);
 }
 
 }  // namespace friedel

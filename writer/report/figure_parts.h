@@ -2,22 +2,17 @@
 
 #include <cstddef>
 #include <functional>
-#include <nlohmann/json.hpp>
 #include <string>
 
+#include "writer/json.h"
 #include "writer/report/evidence.h"
 #include "writer/report/verdict.h"
 
 // What the sources of this folder share.
 namespace friedel::report {
 
-using Json = nlohmann::ordered_json;
-
 /// Tables list no more sweeps or models than this.
 inline constexpr std::size_t most_rows = 40;
-
-/// Names need not be UTF-8.
-std::string dumped(const Json& json, int indent = -1);
 
 /// Null unless it is finite.
 Json rounded(double value, int digits = 4);

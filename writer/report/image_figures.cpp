@@ -7,7 +7,6 @@
 namespace friedel {
 namespace {
 
-using report::Json;
 using report::Thinning;
 
 /// A large grid is shown in squares of cells, each as its best.
@@ -62,7 +61,7 @@ std::string spots_figures_json(const SpotsResult& result, const std::optional<Sh
       {"background", series([](Image image) { return *image.background; })}};
   if (result.grid) figures["grid"] = grid_json(result, *result.grid);
   if (frame) figures["frame"] = report::frame_json(*frame);
-  return report::dumped(figures);
+  return dumped(figures);
 }
 
 std::string azint_figures(const AzintResult& result, const std::optional<ShownFrame>& frame) {
@@ -95,7 +94,7 @@ std::string azint_figures(const AzintResult& result, const std::optional<ShownFr
         });
   }
   if (frame) figures["frame"] = report::frame_json(*frame);
-  return report::dumped(figures);
+  return dumped(figures);
 }
 
 }  // namespace friedel

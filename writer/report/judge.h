@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "common/errors.h"
 #include "writer/report/verdict.h"
 
 namespace friedel {
@@ -26,7 +27,7 @@ RunVerdict good_unless_warned(const std::string& statement, const Warnings& warn
 RunVerdict judge_spots(const SpotsResult& result, const Warnings& warnings);
 RunVerdict judge_azint(const AzintResult& result, const Warnings& warnings);
 
-/// The likely cause of a NoResultError, whose message is `error`.
-RunVerdict judge_failure(const std::string& error, const Evidence& evidence);
+/// What probably lies behind a run with no result.
+RunVerdict judge_failure(NoResultError::Cause cause, const Evidence& evidence);
 
 }  // namespace friedel

@@ -53,11 +53,11 @@ std::vector<std::string> why_no_lattice(const Evidence& evidence) {
 
 }  // namespace
 
-RunVerdict judge_failure(const std::string& error, const Evidence& evidence) {
-  const auto says = [&](const char* words) { return error.find(words) != std::string::npos; };
-  if (says("the images are blank")) return {Grade::failed, "No result: the images are blank.", {why_blank(evidence)}};
-  if (says("no lattice ")) return {Grade::failed, "No result: the spots form no lattice.", why_no_lattice(evidence)};
-  if (says("orrect --cell")) {
+RunVerdict judge_failure(NoResultError::Cause cause, const Evidence& evidence) {
+  using enum NoResultError::Cause;
+  if (cause == blank_images) return {Grade::failed, "No result: the images are blank.", {why_blank(evidence)}};
+  if (cause == no_lattice) return {Grade::failed, "No result: the spots form no lattice.", why_no_lattice(evidence)};
+  if (cause == other_cell) {
     return {Grade::failed, "No result: the crystal does not have the given cell.", {"Run again without --cell."}};
   }
   // The other errors name their cause themselves.

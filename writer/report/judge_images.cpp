@@ -20,8 +20,7 @@ RunVerdict judge_spots(const SpotsResult& result, const Warnings& warnings) {
             images == 1 ? "The image shows no crystal." : fmt::format("None of the {} images shows a crystal.", images),
             {"Check the beam, the shutter and the centring."}};
   }
-  const auto is_hit = [](const ImageQuality& image) { return image.spots >= ImageQuality::least_spots; };
-  const auto hits = std::ranges::count_if(result.qualities, is_hit);
+  const auto hits = std::ranges::count_if(result.qualities, &ImageQuality::is_hit);
   RunVerdict verdict =
       good_unless_warned(images == 1 ? "The image shows diffraction"
                                      : fmt::format("There is diffraction on {} of {} images", hits, images),

@@ -72,7 +72,7 @@ std::string resolution(const Reduction& reduction) {
 }
 
 std::string space_group(const SymmetryReport& symmetry, const Warnings& warnings) {
-  const bool is_the_files = std::ranges::count(warnings, "space_group_from_file", &Warning::code) > 0;
+  const bool is_the_files = has_code(warnings, "space_group_from_file");
   if (is_the_files && symmetry.source == "option") return "The space group is the input file's.";
   if (symmetry.source == "option") return "The space group is the one given.";
   if (symmetry.source == "reference") return "The space group is the reference's.";

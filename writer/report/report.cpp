@@ -13,8 +13,6 @@
 namespace friedel {
 namespace {
 
-using report::Json;
-
 /// The warnings by their codes, with the advice, and the concerns first.
 Json group_warnings(const Json& warnings) {
   constexpr std::size_t most_messages = 5, longest_message = 1000;
@@ -88,8 +86,7 @@ std::string report_html(const ReportSource& source) {
   page.body = fmt::format("<main>\n{}{}</main>\n", masthead(title, source.kind),
                           report::first_screen(source.kind, result, warnings));
   page.json = fmt::format(R"({{"kind":"{}","command":{},"warnings":{},"result":{},"figures":{}}})", source.kind,
-                          report::dumped(source.command), report::dumped(warnings), report::dumped(result),
-                          source.figures_json);
+                          dumped(source.command), dumped(warnings), dumped(result), source.figures_json);
   page.scripts = {web_file("image_view.js")};
   for (const char* name : {"parts", "table_one", "resolution", "frames", "symmetry", "detector", "lattice", "model",
                            "images", "run", "methods", "main"}) {
@@ -107,13 +104,10 @@ std::string failure_json(const Failure& failure) {
             {"verdict", report::verdict_json(failure.verdict)},
             {"report", failure.report},
             {"earlier_files", failure.earlier_files},
-            {"warnings", Json::array()},
+            {"warnings", warnings_json(failure.warnings)},
             {"timings", Json::object()}};
-  for (const Warning& warning : failure.warnings) {
-    json["warnings"].push_back({{"code", warning.code}, {"message", warning.message}});
-  }
   for (const auto& [stage, seconds] : failure.timings) json["timings"][stage] = report::rounded(seconds);
-  return report::dumped(json, 2) + "\n";
+  return dumped(json, 2) + "\n";
 }
 
 }  // namespace friedel

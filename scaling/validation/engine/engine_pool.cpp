@@ -28,11 +28,7 @@ void EnginePool::run(std::size_t count, std::size_t grid_points, const Task& tas
   parallel_for(engines, [&](std::size_t worker) {
     for (std::size_t number = next++; number < count; number = next++) run_on(workers_[worker], number, task);
   });
-  for (Worker& worker : workers_) {
-    for (const Warning& warning : std::exchange(worker.warnings, {})) {
-      if (std::ranges::find(warnings_, warning) == warnings_.end()) warnings_.push_back(warning);
-    }
-  }
+  for (Worker& worker : workers_) add_each_once(warnings_, std::exchange(worker.warnings, {}));
 }
 
 void EnginePool::run_on(Worker& worker, std::size_t number, const Task& task) const {

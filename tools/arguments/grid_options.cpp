@@ -1,4 +1,4 @@
-#include "tools/grid_option.h"
+#include "tools/arguments/grid_options.h"
 
 #include <fmt/format.h>
 

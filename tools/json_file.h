@@ -1,14 +1,12 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
 #include <string>
 
 #include "common/errors.h"
 #include "common/settings_file.h"
+#include "writer/json.h"
 
 namespace friedel {
-
-using Json = nlohmann::ordered_json;
 
 /// What `interpret` makes of a file of format_version 1. Its faults, and `interpret`'s UsageErrors, become FileErrors.
 template <class Interpret>
