@@ -68,5 +68,5 @@ foreach(file ${python_tests})
   cmake_path(GET file STEM name)
   add_test(NAME "python: ${name}" COMMAND ${Python_EXECUTABLE} -m pytest -q -rs ${file})
   set_tests_properties("python: ${name}" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT ${test_seconds}
-    ENVIRONMENT FRIEDEL_BUILD=${PROJECT_BINARY_DIR})
+    ENVIRONMENT "FRIEDEL_BUILD=${PROJECT_BINARY_DIR};FRIEDEL_SANITIZE=${FRIEDEL_SANITIZE}")
 endforeach()

@@ -1,6 +1,7 @@
 """What `friedel serve` makes of streams that are in order."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import h5py
 import numpy as np
 import pytest
 from live_rig import FRAMES, Images, Service, codes, master_of
+from waiting import PATIENCE
 
 
 @pytest.fixture(scope="module")
@@ -162,8 +164,11 @@ def test_200_series_in_a_row_leave_no_memory_threads_or_files_open(program, tmp_
         before = holdings()
         send(range(51, 251))
         after = holdings()
-    # One leaked geometry for each series would make 80 MB.
-    assert after[0] - before[0] < 8e6
+        service.process.terminate()
+        assert service.process.wait(PATIENCE) == 0
+    # One leaked geometry for each series would make 80 MB. A sanitizer grows too, and finds leaks at the exit.
+    if not os.environ.get("FRIEDEL_SANITIZE"):
+        assert after[0] - before[0] < 8e6
     assert after[1] <= before[1] + 1 and after[2] <= before[2]
 
 
