@@ -147,7 +147,9 @@ def test_a_grid_scan_from_the_configuration_is_mapped_and_not_merged(program, tm
 
 def test_200_series_in_a_row_leave_no_memory_threads_or_files_open(program, tmp_path, sweep):
     def holdings():
-        host_memory = service.status(lambda status: status["frames_per_second"] == 0)["host_memory"]
+        service.status(lambda status: status["frames_per_second"] == 0)
+        # Free memory goes back to the system up to half a second after the last series, so before the next status.
+        host_memory = service.status()["host_memory"]
         return host_memory, *(
             len(list(Path(f"/proc/{service.process.pid}/{part}").iterdir())) for part in ("fd", "task")
         )
