@@ -102,10 +102,11 @@ TEST_CASE("Wrong usage has status 2") {
   }
 }
 
-TEST_CASE("The demo finds its crystal's space group") {
+TEST_CASE("The demo finds its crystal's space group, and logs nothing when it is quiet") {
   const TemporaryFolder folder;
-  const ProgramRun run = run_friedel({"demo", "-o", folder / "demo"});
+  const ProgramRun run = run_friedel({"demo", "-o", folder / "demo", "--quiet"});
   CHECK(run.status == 0);
+  CHECK(run.err == "");
   CHECK_THAT(run.out, ContainsSubstring("CC1/2") && ContainsSubstring("found, up to its hand"));
 }
 

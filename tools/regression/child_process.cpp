@@ -15,6 +15,7 @@
 
 #include "common/errors.h"
 #include "common/file_writing.h"
+#include "common/log.h"
 #include "common/stage.h"
 
 namespace friedel {
@@ -85,6 +86,12 @@ BackgroundChild::~BackgroundChild() {
 std::optional<int> BackgroundChild::status() {
   if (int status = 0; !status_ && waitpid(process_, &status, WNOHANG) == process_) status_ = exit_status_of(status);
   return status_;
+}
+
+std::vector<std::string> with_our_log_level(std::vector<std::string> arguments) {
+  if (log::level() != log::Level::info)
+    arguments.emplace_back(log::level() == log::Level::debug ? "--verbose" : "--quiet");
+  return arguments;
 }
 
 std::string absolute_path(const std::string& path) {

@@ -38,6 +38,9 @@ class BackgroundChild {
   std::optional<int> status_;
 };
 
+/// `arguments` with our own --verbose or --quiet, for a child that shares our terminal.
+std::vector<std::string> with_our_log_level(std::vector<std::string> arguments);
+
 /// A path that no command line takes for an option, and that holds in any working folder.
 std::string absolute_path(const std::string& path);
 
