@@ -74,6 +74,7 @@ requirements:
         - libcufft-dev
   run:
     - python
+    - gemmi
     - numpy >=2.1
   run_constraints:
     - openmpi >=5,<6
