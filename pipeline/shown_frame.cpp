@@ -4,6 +4,7 @@
 
 #include "common/errors.h"
 #include "common/log.h"
+#include "image_analysis/decode/frame_decoder.h"
 #include "image_analysis/spots/spot_finder.h"
 #include "image_analysis/spots/spot_run.h"
 

@@ -106,7 +106,7 @@ TEST_CASE("The demo finds its crystal's space group, and logs nothing when it is
   const TemporaryFolder folder;
   const ProgramRun run = run_friedel({"demo", "-o", folder / "demo", "--quiet"});
   CHECK(run.status == 0);
-  CHECK(run.err == "");
+  CHECK(run.err.empty());
   CHECK_THAT(run.out, ContainsSubstring("CC1/2") && ContainsSubstring("found, up to its hand"));
 }
 
