@@ -56,3 +56,7 @@ dependencies:
   - nbclient=0.11
   - ipykernel=7.4
   - openapi-spec-validator=0.8
+  - h5py=3.16
+  - jsonschema=4.24
+  - pyyaml=6.0
+  - requests=2.34
