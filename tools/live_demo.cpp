@@ -59,7 +59,7 @@ int run_live_demo(const std::string& images, const std::string& data_folder, con
   std::vector<std::string> words = resource_arguments(resources);
   words.insert(words.begin(), {"serve", "--from", detector, "-o", data_folder, "--http", std::to_string(port),
                                "--publish", "tcp://127.0.0.1:*"});
-  BackgroundChild service(with_our_log_level(words));
+  BackgroundChild service(words);
   const auto wait_until = [&](const auto& condition) {
     while (!interrupted && !service.status() && !condition())
       std::this_thread::sleep_for(std::chrono::milliseconds(50));
@@ -68,9 +68,8 @@ int run_live_demo(const std::string& images, const std::string& data_folder, con
 
   if (wait_until([&] { return is_listening(port); })) {
     fmt::print("\nOpen http://127.0.0.1:{}/ in a browser. Ctrl-C stops the demo.\n\n", port);
-    BackgroundChild replay(
-        with_our_log_level({"replay", images, "--bind", detector, "--rate", std::to_string(frames_per_second),
-                            "--repeat", std::to_string(series_count), "--pause", "4"}));
+    BackgroundChild replay({"replay", images, "--bind", detector, "--rate", std::to_string(frames_per_second),
+                            "--repeat", std::to_string(series_count), "--pause", "4"});
     if (wait_until([&] { return replay.status().has_value(); })) {
       if (replay.status() != 0) return *replay.status();
       log::info("The replay has ended. The dashboard stays until Ctrl-C.");

@@ -47,7 +47,7 @@ int run_demo(const DemoCommand& arguments) {
   log::info(fmt::format("Running: friedel process {} -o {}", sweep.images, prefix));
   std::vector<std::string> words = resource_arguments(arguments.resources);
   words.insert(words.begin(), {"process", sweep.images, "-o", prefix});
-  if (const int status = run_child(with_our_log_level(words)).status; status != 0) return status;
+  if (const int status = run_child(words).status; status != 0) return status;
 
   const Agreement agreement = compare_with_truth(read_merged_data(prefix + ".mtz"), sweep.truth, settings.d_min);
   fmt::print("\n{}", agreement_text(agreement, sweep.truth, settings.d_min));

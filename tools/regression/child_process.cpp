@@ -43,6 +43,8 @@ int exit_status_of(int status) { return WIFEXITED(status) ? WEXITSTATUS(status) 
 pid_t start_child(const std::vector<std::string>& arguments, const ChildOptions& options) {
   std::vector<std::string> words{"friedel"};
   words.insert(words.end(), arguments.begin(), arguments.end());
+  if (options.log.empty() && log::level() != log::Level::info)
+    words.emplace_back(log::level() == log::Level::debug ? "--verbose" : "--quiet");
   std::vector<char*> argv(words.size() + 1);
   for (std::size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
   const int log = options.log.empty() ? -1 : open(options.log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
@@ -86,12 +88,6 @@ BackgroundChild::~BackgroundChild() {
 std::optional<int> BackgroundChild::status() {
   if (int status = 0; !status_ && waitpid(process_, &status, WNOHANG) == process_) status_ = exit_status_of(status);
   return status_;
-}
-
-std::vector<std::string> with_our_log_level(std::vector<std::string> arguments) {
-  if (log::level() != log::Level::info)
-    arguments.emplace_back(log::level() == log::Level::debug ? "--verbose" : "--quiet");
-  return arguments;
 }
 
 std::string absolute_path(const std::string& path) {

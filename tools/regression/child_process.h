@@ -8,7 +8,7 @@
 namespace friedel {
 
 struct ChildOptions {
-  std::string log;             ///< Takes both output streams. If empty, the child shares ours
+  std::string log;             ///< Takes both output streams. If empty, the child shares ours, and our log level
   std::string working_folder;  ///< If empty, ours
 };
 
@@ -37,9 +37,6 @@ class BackgroundChild {
   int process_;
   std::optional<int> status_;
 };
-
-/// `arguments` with our own --verbose or --quiet, for a child that shares our terminal.
-std::vector<std::string> with_our_log_level(std::vector<std::string> arguments);
 
 /// A path that no command line takes for an option, and that holds in any working folder.
 std::string absolute_path(const std::string& path);
