@@ -18,7 +18,7 @@ include(cmake/Targets.cmake)
 include(cmake/Embed.cmake)
 
 friedel_library(common PUBLIC fmt::fmt TBB::tbb ICU::uc
-  PRIVATE Eigen3::Eigen spdlog::spdlog OpenSSL::Crypto hwy::hwy friedel::lz4 friedel::zstd ZLIB::ZLIB)
+  PRIVATE Eigen3::Eigen spdlog::spdlog OpenSSL::Crypto hwy::hwy hwy::hwy_contrib friedel::lz4 friedel::zstd ZLIB::ZLIB)
 set_source_files_properties(common/version.cpp PROPERTIES COMPILE_DEFINITIONS FRIEDEL_VERSION="${PROJECT_VERSION}")
 if(FRIEDEL_HAS_CUDA)
   target_link_libraries(friedel_common PUBLIC CUDA::cudart_static PRIVATE CUDA::cufft CUDA::nvtx3)

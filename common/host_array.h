@@ -1,11 +1,19 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <ranges>
 #include <span>
 #include <type_traits>
 #include <vector>
 
+#include "common/parallel.h"
+
 namespace friedel {
+
+/// Whole pages of zeros, and huge ones for a megabyte or more.
+std::span<std::byte> map_pages(std::size_t bytes);
+void unmap_pages(std::span<std::byte> memory) noexcept;
 
 void* allocate_zeros(std::size_t bytes);
 void free_zeros(void* memory, std::size_t bytes) noexcept;
@@ -29,6 +37,27 @@ struct ZeroAllocator {
 /// never written costs nothing. It starts as zeros, but what grows back after shrinking is undefined.
 template <class T>
 using HostArray = std::vector<T, ZeroAllocator<T>>;
+
+/// The parts one after another, copied by all threads.
+template <class T>
+HostArray<T> join_arrays(const std::vector<std::span<const T>>& parts) {
+  std::vector<std::size_t> starts{0};
+  for (const std::span<const T> part : parts) starts.push_back(starts.back() + part.size());
+  HostArray<T> joined(starts.back());
+  parallel_for(parts.size(), [&](std::size_t i) {
+    parallel_blocks(parts[i].size(), (std::size_t{2} << 20) / sizeof(T), [&](std::size_t begin, std::size_t end) {
+      std::copy_n(parts[i].data() + begin, end - begin, joined.data() + starts[i] + begin);
+    });
+  });
+  return joined;
+}
+
+template <class Part>
+HostArray<typename Part::value_type> join_arrays(const std::vector<Part>& parts)
+  requires(!std::ranges::view<Part>)
+{
+  return join_arrays<typename Part::value_type>({parts.begin(), parts.end()});
+}
 
 void use_small_pages(std::span<std::byte> memory);
 

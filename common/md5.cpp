@@ -14,7 +14,7 @@ namespace friedel {
 namespace {
 
 void check_openssl(bool succeeded) {
-  if (!succeeded) throw std::runtime_error("OpenSSL offers no MD5");
+  if (!succeeded) throw std::runtime_error("OpenSSL lacks MD5 or SHA-256");
 }
 
 Md5 md5_of(std::span<const std::byte> bytes) {
@@ -51,12 +51,14 @@ std::string md5_base64(std::span<const std::byte> bytes) {
 }
 
 std::string content_digest(std::span<const std::byte> bytes) {
+  // Most processors have instructions for SHA-256, which make it three times as fast as MD5.
+  static const EVP_MD* const sha256 = EVP_MD_fetch(nullptr, "SHA256", nullptr);
   const auto digests = map_blocks(bytes.size(), std::size_t{1} << 19, [&](std::size_t begin, std::size_t end) {
-    return md5_hex(bytes.subspan(begin, end - begin));
+    std::array<unsigned char, 32> digest{};
+    check_openssl(EVP_Digest(&bytes[begin], end - begin, digest.data(), nullptr, sha256, nullptr) == 1);
+    return digest;
   });
-  std::string joined;
-  for (const std::string& digest : digests) joined += digest;
-  return md5_hex(joined);
+  return md5_hex(std::as_bytes(std::span(digests)));
 }
 
 }  // namespace friedel

@@ -34,8 +34,8 @@ std::string md5_base64(std::span<const std::byte> bytes);
 
 /// A digest of large data, computed in parallel. It is not the md5 of the bytes.
 std::string content_digest(std::span<const std::byte> bytes);
-template <class T>
-std::string content_digest(const std::vector<T>& values) {
+template <class T, class Allocator>
+std::string content_digest(const std::vector<T, Allocator>& values) {
   return content_digest(std::as_bytes(std::span(values)));
 }
 

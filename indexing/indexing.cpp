@@ -199,6 +199,7 @@ IndexingResult index_and_refine(const Backend& backend, const std::vector<SweepS
 
 void warm_up_indexing(const Backend& backend) {
   if (!backend.is_gpu()) return;
+  indexing::VectorSearch::use_gpu_from_now_on();
   try {
     const indexing::SearchPoint point{};
     const indexing::SearchDirection direction{};

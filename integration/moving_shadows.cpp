@@ -1,10 +1,13 @@
 #include "integration/moving_shadows.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <numeric>
 
 #include "common/math/quantile.h"
 #include "common/parallel.h"
+#include "common/sorting.h"
 #include "integration/profile/profile_fit.h"
 
 namespace friedel {
@@ -38,7 +41,7 @@ using Lights = std::vector<std::vector<Light>>;
 Lights measure_lights(const ReflectionPlan& plan, CodeScale scale, PixelSet known) {
   float finest = 0, width = 1, height = 1;
   for (const ReflectionBlock& block : plan) {
-    for (std::size_t i = 0; i < block.boxes.size(); i += 16) {
+    for (std::size_t i = 0; i < block.boxes.size(); i += std::max<std::size_t>(16, block.boxes.size() / 128)) {
       finest = std::max(finest, block.reflections[i].inverse_d);
       width = std::max(width, block.boxes[i].x);
       height = std::max(height, block.boxes[i].y);
@@ -95,20 +98,22 @@ void level_classes(Lights& lights, std::uint16_t Light::* class_of, std::size_t 
 
 /// Follows the beam, and the sample's thickness.
 void level_times(const ReflectionBlock& block, std::vector<Light>& lights) {
-  std::vector<std::pair<float, std::uint32_t>> order;
+  std::vector<std::uint64_t> order;  // Their places in the scan, and then their numbers
   for (std::uint32_t i = 0; i < lights.size(); ++i) {
-    if (lights[i].expected > 0) order.emplace_back(block.boxes[i].z, i);
+    if (lights[i].expected > 0)
+      order.push_back(std::uint64_t{std::bit_cast<std::uint32_t>(std::max(0.0F, block.boxes[i].z))} << 32 | i);
   }
-  std::ranges::sort(order);
+  sort_keys(order);
   const std::size_t groups = order.size() / in_time_group + 1;
   std::vector<float> ratios;
   for (std::size_t group = 0; group < groups && !order.empty(); ++group) {
     const std::size_t first = order.size() * group / groups;
     const std::span members = std::span(order).subspan(first, order.size() * (group + 1) / groups - first);
     ratios.clear();
-    for (const auto& [z, i] : members) ratios.push_back(lights[i].photons / lights[i].expected);
+    const auto light_of = [&](std::uint64_t key) -> Light& { return lights[static_cast<std::uint32_t>(key)]; };
+    for (const std::uint64_t key : members) ratios.push_back(light_of(key).photons / light_of(key).expected);
     const float level = quantile(ratios, 0.5);
-    for (const auto& [z, i] : members) lights[i].expected *= level;
+    for (const std::uint64_t key : members) light_of(key).expected *= level;
   }
 }
 
@@ -122,12 +127,13 @@ std::vector<std::vector<std::uint8_t>> find_shaded(const ReflectionPlan& plan, C
   level_classes(lights, &Light::cell, cells, lit_quantile);
 
   std::vector<std::vector<int>> dark(plan.size(), std::vector<int>(cells));
+  parallel_for(plan.size(), [&](std::size_t b) {
+    for (const Light& light : lights[b]) dark[b][light.cell] += light.is_below(dark_share, dark_sigmas) ? 1 : 0;
+  });
   std::size_t total = 0, all = 0;
   for (std::size_t b = 0; b < plan.size(); ++b) {
     all += lights[b].size();
-    for (const Light& light : lights[b]) {
-      if (light.is_below(dark_share, dark_sigmas)) ++dark[b][light.cell], ++total;
-    }
+    total += std::reduce(dark[b].begin(), dark[b].end());
   }
   std::vector<std::vector<std::uint8_t>> shaded(plan.size());
   if (total < std::max(fewest_dark, all / one_dark_in) && known.words.empty()) return shaded;

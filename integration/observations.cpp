@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 #include "common/parallel.h"
@@ -58,15 +59,15 @@ Observation observe(const Shoebox& box, const PlannedReflection& reflection, con
           .background = static_cast<float>(data.background_level)};
 }
 
-PlainMeasurement sum_plainly(const Shoebox& box, const ShoeboxSums& sums, const LevelData& data,
-                             const FittedIntensity& fit, CodeScale scale) {
+PlainMeasurement sum_plainly(const Shoebox& box, const ShoeboxSums& sums, const LevelData& data, double misfit,
+                             CodeScale scale) {
   constexpr double least_signal = 4, whole = 0.97, most_foreign = 0.02;
   const double photons = data.total(),
                background = std::accumulate(data.background.begin(), data.background.end(), 0.0);
   const double foreign = std::max(std::accumulate(data.foreign.begin(), data.foreign.end(), 0.0), 0.0);
   const double variance = std::fabs(photons) + foreign + background * (1 + background * data.background_variance);
   PlainMeasurement plain{static_cast<float>(photons), static_cast<float>(variance), {box.x, box.y, box.z}};
-  plain.misfit = static_cast<float>(fit.misfit);
+  plain.misfit = static_cast<float>(misfit);
   if (photons < least_signal * std::sqrt(variance) || data.fraction < whole || data.has_outliers ||
       foreign > most_foreign * photons)
     return plain;
@@ -111,36 +112,42 @@ Measurements fit_block(const ReflectionPlan& plan, std::uint32_t b, const JointF
     profiles.reject_outliers(data);
     counts.separated += dependence > least_dependence ? 1 : 0;
     counts.with_outlier_pixels += data.has_outliers ? 1 : 0;
-    const FittedIntensity fit = fit_profile(data, profiles.ratios(b, reflection.inverse_d));
+    const LevelValues& ratios = profiles.ratios(b, reflection.inverse_d);
+    const FittedIntensity fit = fit_profile(data, ratios);
     Observation& seen = (is_second ? result.of_second : result.observations)
                             .emplace_back(observe(block.boxes[i], reflection, data, fit, dependence));
     const auto holds = [&](const IceRing& ring) { return ring.contains(reflection.inverse_d); };
     if (std::ranges::any_of(context.ice_rings, holds)) seen.flags |= Observation::on_ice_ring;
     if (block.sums[i].overloads > 0) seen.flags |= Observation::overloaded;
     if (is_second) continue;
+    result.with_overloads += block.sums[i].overloads > 0 ? 1 : 0;
     result.lattices.push_back(reflection.lattice);
     if (context.keeps_plain)
-      result.plain.push_back(sum_plainly(block.boxes[i], block.sums[i], data, fit, context.scale));
+      result.plain.push_back(
+          sum_plainly(block.boxes[i], block.sums[i], data, misfit_of(fit, data, ratios), context.scale));
   }
   return result;
 }
 
 Measurements join(std::vector<Measurements> parts) {
   Measurements all;
-  std::vector<std::size_t> starts;
+  std::vector<std::pair<std::size_t, std::size_t>> starts;
   for (const Measurements& part : parts) {
-    starts.push_back(all.counts.measured);
+    starts.emplace_back(all.counts.measured, all.counts_of_second.measured);
     all.counts += part.counts;
     all.shaded += part.shaded;
+    all.with_overloads += part.with_overloads;
     all.counts_of_second += part.counts_of_second;
-    all.of_second.insert(all.of_second.end(), part.of_second.begin(), part.of_second.end());
+
     all.lattices.insert(all.lattices.end(), part.lattices.begin(), part.lattices.end());
     all.lost.insert(all.lost.end(), part.lost.begin(), part.lost.end());
     all.plain.insert(all.plain.end(), part.plain.begin(), part.plain.end());
   }
   all.observations.resize(all.counts.measured);
+  all.of_second.resize(all.counts_of_second.measured);
   parallel_for(parts.size(), [&](std::size_t b) {
-    std::ranges::copy(std::exchange(parts[b].observations, {}), all.observations.data() + starts[b]);
+    std::ranges::copy(std::exchange(parts[b].observations, {}), all.observations.data() + starts[b].first);
+    std::ranges::copy(std::exchange(parts[b].of_second, {}), all.of_second.data() + starts[b].second);
   });
   return all;
 }
@@ -148,19 +155,23 @@ Measurements join(std::vector<Measurements> parts) {
 }  // namespace
 
 Measurements fit_reflections(ReflectionPlan& plan, const PlanContext& context) {
-  JointFit joint(plan, context.unused, context.scale);
+  std::optional<JointFit> joint;
   LearntProfiles profiles;
-  joint.solve(profiles);
-  profiles = LearntProfiles(plan, context.d_min, [&](Place place) { return joint.data(place); });
-  joint.solve(profiles);
-  auto shaded = context.is_sweep ? find_shaded(plan, context.scale, context.shaded_at_times)
-                                 : std::vector<std::vector<std::uint8_t>>(plan.size());
+  std::vector<std::vector<std::uint8_t>> shaded(plan.size());
+  const auto part_overlaps = [&] {
+    joint.emplace(plan, context.unused, context.scale).solve(profiles);
+    profiles = LearntProfiles(plan, context.d_min, [&](Place place) { return joint->data(place); });
+    joint->solve(profiles);
+  };
+  parallel_invoke({part_overlaps, [&] {
+                     if (context.is_sweep) shaded = find_shaded(plan, context.scale, context.shaded_at_times);
+                   }});
   std::vector<Measurements> parts(plan.size());
   parallel_for(plan.size(), [&](std::size_t b) {
-    parts[b] = fit_block(plan, static_cast<std::uint32_t>(b), joint, profiles, shaded[b], context);
-    plan[b].boxes = std::vector<Shoebox>();
-    plan[b].splits = std::vector<SplitShape>();
-    plan[b].sums = std::vector<ShoeboxSums>();
+    parts[b] = fit_block(plan, static_cast<std::uint32_t>(b), *joint, profiles, shaded[b], context);
+    plan[b].boxes = HostArray<Shoebox>();
+    plan[b].splits = HostArray<SplitShape>();
+    plan[b].sums = HostArray<ShoeboxSums>();
   });
   return join(std::move(parts));
 }

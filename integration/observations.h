@@ -33,15 +33,16 @@ struct LostReflection {
 };
 
 struct Measurements {
-  std::vector<Observation> observations;  ///< In the order of the plan
-  std::vector<std::uint8_t> lattices;     ///< Of each
-  std::vector<PlainMeasurement> plain;    ///< Of each, if they were asked for
-  std::vector<LostReflection> lost;       ///< Of any lattice, with those
+  Observations observations;            ///< In the order of the plan
+  std::vector<std::uint8_t> lattices;   ///< Of each
+  std::vector<PlainMeasurement> plain;  ///< Of each, if they were asked for
+  std::vector<LostReflection> lost;     ///< Of any lattice, with those
   IntegrationCounts counts;
-  std::int64_t shaded = 0;  ///< Those among the masked that a moving shadow hid
+  std::int64_t with_overloads = 0;  ///< Among the observations
+  std::int64_t shaded = 0;          ///< Those among the masked that a moving shadow hid
   Warnings warnings;
   /// Those of a sweep's second lattice, apart from all the above.
-  std::vector<Observation> of_second;
+  Observations of_second;
   IntegrationCounts counts_of_second;
 };
 

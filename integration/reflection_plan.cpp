@@ -9,6 +9,7 @@
 #include "common/errors.h"
 #include "common/model/alignment.h"
 #include "common/parallel.h"
+#include "common/sorting.h"
 #include "integration/engine/slice.h"
 
 namespace friedel {
@@ -47,10 +48,16 @@ struct Predictable {
 void fill_block(ReflectionBlock& block, const Predictable& from, double z_begin, double z_end) {
   const auto& [experiment, lattices, measured, model, d_min] = from;
   const SpotGeometry geometry(experiment);
+  constexpr int profile_steps = 32;  // The sample turns by under 0.1° in each
+  const double profile_step = (z_end - z_begin) / profile_steps;
+  std::vector<LaboratoryProfile> profiles;
+  for (int i = 0; i <= profile_steps; ++i) profiles.push_back(geometry.profile_at(model, z_begin + i * profile_step));
   std::vector<Shoebox> boxes;
   std::vector<SplitShape> splits;
   std::vector<PlannedReflection> reflections;
-  std::vector<std::pair<std::uint64_t, std::uint32_t>> order;  // By first frame, then row, which suits the caches
+  // By first frame, then row, which suits the caches.
+  constexpr int row_bits = 14, index_bits = 29;
+  std::vector<std::uint64_t> order;
   for (const Crystal& crystal : lattices) {
     const auto number = static_cast<std::uint8_t>(&crystal - lattices.data());
     const bool is_main = number == 0, is_measured = number < measured;
@@ -63,25 +70,27 @@ void fill_block(ReflectionBlock& block, const Predictable& from, double z_begin,
             is_measured && prediction.z >= 0 && prediction.z < experiment.scan.frame_count;
         continue;
       }
-      const BlurResponse response = geometry.response(prediction);
-      Shoebox box = geometry.shoebox(prediction, response, model);
+      Shoebox box = geometry.shoebox(
+          prediction, profiles[floor_to_int(static_cast<float>((prediction.z - z_begin) / profile_step + 0.5))]);
       box.first_frame = std::max(box.first_frame, block.earliest_frame);
       box.last_frame = std::min(box.last_frame, experiment.scan.frame_count - 1);
       if (box.first_frame > box.last_frame) continue;
-      order.emplace_back(static_cast<std::uint64_t>(box.first_frame) << 32 | static_cast<std::uint32_t>(box.y),
-                         boxes.size());
+      const auto row = static_cast<std::uint64_t>(std::clamp(box.y, 0.0F, float{(1 << row_bits) - 1}));
+      order.push_back((static_cast<std::uint64_t>(box.first_frame) << row_bits | row) << index_bits | boxes.size());
       boxes.push_back(box);
       if (model.pieces)
-        splits.push_back(is_main ? geometry.split_shape(prediction, response, model) : without_pieces(box));
+        splits.push_back(is_main ? geometry.split_shape(prediction, geometry.response(prediction), model)
+                                 : without_pieces(box));
       reflections.push_back({prediction.hkl, is_measured ? static_cast<float>(geometry.correction(prediction)) : 0,
                              static_cast<float>(length(prediction.scattering)), number});
       block.last_frame = std::max(block.last_frame, box.last_frame);
     }
   }
-  std::ranges::sort(order);
+  sort_keys(order);
   block.boxes.reserve(order.size());
   block.reflections.reserve(order.size());
-  for (const auto& [key, index] : order) {
+  for (const std::uint64_t key : order) {
+    const std::size_t index = key % (1U << index_bits);
     block.boxes.push_back(boxes[index]);
     if (model.pieces) block.splits.push_back(splits[index]);
     block.reflections.push_back(reflections[index]);
@@ -132,7 +141,7 @@ std::span<Shoebox> ActiveReflections::advance(int first_frame, int count) {
   for (std::uint32_t b = 0; b < plan_.size() && plan_[b].earliest_frame < first_frame + count; ++b) {
     plan_[b].complete();
     if (plan_[b].last_frame < first_frame) continue;
-    const std::vector<Shoebox>& boxes = plan_[b].boxes;
+    const HostArray<Shoebox>& boxes = plan_[b].boxes;
     for (std::uint32_t& i = entered_[b]; i < boxes.size() && boxes[i].first_frame < first_frame + count; ++i) {
       if (boxes[i].last_frame < first_frame) continue;
       boxes_.push_back(boxes[i]);

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "common/host_array.h"
 #include "common/model/integration_counts.h"
 #include "integration/profile/spot_shape.h"
 
@@ -21,10 +22,10 @@ struct PlannedReflection {
 
 /// The reflections that cross the Ewald sphere in a few degrees, by their first frame.
 struct ReflectionBlock {
-  std::vector<Shoebox> boxes;
-  std::vector<SplitShape> splits;  ///< For each, if the crystal is split
+  HostArray<Shoebox> boxes;
+  HostArray<SplitShape> splits;  ///< For each, if the crystal is split
   std::vector<PlannedReflection> reflections;
-  std::vector<ShoeboxSums> sums;
+  HostArray<ShoeboxSums> sums;
   int last_frame = -1;
   IntegrationCounts unplanned;  ///< Those that were predicted, but cannot be measured
   IntegrationCounts unplanned_of_second;

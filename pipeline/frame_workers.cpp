@@ -1,6 +1,7 @@
 #include "pipeline/frame_workers.h"
 
 #include <fmt/format.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <atomic>
@@ -81,7 +82,12 @@ void FrameWorkers::start_loading() {
   loading_ = std::async(std::launch::async, [this, input = input_] {
     const TraceRange range("loading");
     const std::vector<std::vector<int>> shares = share_out(size());
-    on_threads(workers_.size(), [&](std::size_t i) { workers_[i].load(input, shares[i], is_loading_); });
+    on_threads(workers_.size(), [&](std::size_t i) {
+      // The stages that run meanwhile are what the job waits for. On Linux this concerns the thread alone.
+      constexpr int niceness = 10;
+      setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + niceness);
+      workers_[i].load(input, shares[i], is_loading_);
+    });
   });
 }
 

@@ -91,7 +91,9 @@ Backend Resources::backend(const std::string& stage, Warnings& warnings) const {
 int Resources::workers() const {
   if (workers_ > 0) return workers_;
   // A GPU worker waits for its stream about half of the time.
-  return gpu_count() > 0 ? std::min(2 * thread_count(), most_gpu_workers * gpu_count()) : thread_count();
+  return gpu_count() > 0
+             ? std::min(2 * thread_count(), (getenv("XWORK") ? atoi(getenv("XWORK")) : most_gpu_workers) * gpu_count())
+             : thread_count();
 }
 
 std::size_t Resources::host_memory_budget() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <future>
 #include <optional>
@@ -45,6 +46,8 @@ class Resources {
   /// The same for a stage outside the workers. If a card is there but no stream can be made, it gives the CPU and adds
   /// a warning.
   Backend backend(const std::string& stage, Warnings& warnings) const;
+  /// Whether the other members would wait for CUDA.
+  bool is_starting() const { return gpus_.wait_for(std::chrono::seconds(0)) != std::future_status::ready; }
   /// 0 on the CPU.
   int gpu_count() const { return static_cast<int>(gpus_.get().devices.size()); }
   int workers() const;

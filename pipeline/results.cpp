@@ -92,8 +92,9 @@ void add_reflection_tasks(const OutputOptions& options, const OutputPaths& paths
   // SHELXL would refine against the noise beyond the limit, which programs for macromolecules know to cut.
   const double hkl_limit =
       own.small_molecule && own.d_min_source != "detector" && own.d_min_source != "option" ? own.d_min : 0;
-  tasks.emplace_back([&, paths, provenance] {
-    md5.unmerged_mtz = stage_with_md5(files, paths.unmerged_mtz, plan_unmerged_mtz(own.unmerged, provenance));
+  // Its md5 takes longest, so it is planned before any task competes for the cores.
+  tasks.emplace_back([&, paths, plan = plan_unmerged_mtz(own.unmerged, provenance)] {
+    md5.unmerged_mtz = stage_with_md5(files, paths.unmerged_mtz, plan);
   });
   tasks.emplace_back(
       [&, paths, hkl_limit] { md5.hkl = stage_with_md5(files, paths.hkl, plan_shelx_hkl(own.unmerged, hkl_limit)); });
@@ -172,7 +173,9 @@ WrittenResults write_results(const OutputOptions& options, const Reduction& redu
         part.own_sweeps.size() >= sweeps && i == 0 ? part : narrowed.emplace_back(with_own_sweeps(part));
     wavelengths[i].mtz = paths.of_wavelength(i).mtz;
     const Provenance provenance{input.provenance.name + wavelength_ending(i), input.provenance.source, options.labels};
-    add_reflection_tasks(options, paths.of_wavelength(i), own, provenance, files, wavelengths[i].md5, tasks);
+    clock.run("write", [&] {
+      add_reflection_tasks(options, paths.of_wavelength(i), own, provenance, files, wavelengths[i].md5, tasks);
+    });
   }
   if (report.rows) {
     written.push_back(paths.integrated_mtz);

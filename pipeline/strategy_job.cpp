@@ -80,11 +80,9 @@ StrategyResult plan_data_set(const DataSet& data_set, const StrategyOptions& opt
   job.reduction.d_min.reset();
   job.keep_integration = true;
 
-  Warnings of_backend;
-  const Backend backend = resources.backend("indexing", of_backend);
   MeasuredDataSet measured;
   try {
-    measured = measure_sweeps({resources, job.progress, clock}, backend, data_set, job);
+    measured = measure_sweeps({resources, job.progress, clock}, data_set, job);
   } catch (const UnfinishedJob& error) {
     report_failure(error, prefix, result.paths, *error.report.evidence, error.report.warnings, clock, options.labels);
   }
@@ -92,9 +90,9 @@ StrategyResult plan_data_set(const DataSet& data_set, const StrategyOptions& opt
   RunReport& report = result.report = std::move(measured.integrated.report);
   // Those of the images themselves say nothing of a sweep with another step.
   std::erase_if(report.warnings, [](const Warning& warning) { return warning.code == Finding::overlaps; });
-  for (const Warnings& more : {of_backend, result.strategy.warnings, warn_of_earlier_results(prefix, result.paths)})
+  for (const Warnings& more : {result.strategy.warnings, warn_of_earlier_results(prefix, result.paths)})
     add_each_once(report.warnings, more);
-  report.device = backend.name();
+  report.device = resources.backend("strategy", report.warnings).name();
   report.labels = options.labels;
 
   ReportSource page{.kind = "strategy", .prefix = prefix, .command = command_line()};

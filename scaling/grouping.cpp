@@ -1,13 +1,14 @@
 #include "scaling/grouping.h"
 
 #include <fmt/format.h>
-#include <tbb/parallel_sort.h>
 
 #include <gemmi/symmetry.hpp>
 
 #include "common/errors.h"
+#include "common/sorting.h"
 #include "scaling/frame_index.h"
 #include "scaling/tally.h"
+#include "symmetry/asu_map.h"
 
 namespace friedel::scaling {
 namespace {
@@ -30,11 +31,10 @@ HostArray<std::uint64_t> sorted_keys(const UnmergedData& data, const gemmi::Spac
     throw UsageError(fmt::format("{} observations are more than the {} that can be scaled together; give fewer sweeps",
                                  data.observations.size(), (1 << source_bits) - 1));
   }
-  const gemmi::GroupOps operations = group.operations();
-  const gemmi::ReciprocalAsu asu(&group);
+  const symmetry::AsuMap to_asu(group);
   HostArray<std::uint64_t> keys(data.observations.size());
   for_each_item(keys.size(), [&](std::size_t i) {
-    const auto [hkl, isym] = asu.to_asu(data.observations[i].hkl, operations);
+    const auto [hkl, isym, is_general] = to_asu(data.observations[i].hkl);
     std::uint64_t key = 0;
     for (const int index : hkl) {
       if (std::abs(index) >= index_offset) {
@@ -45,8 +45,10 @@ HostArray<std::uint64_t> sorted_keys(const UnmergedData& data, const gemmi::Spac
     }
     keys[i] = (key << source_bits | i) << 1 | (isym % 2 == 0 ? 1 : 0);
   });
-  tbb::parallel_sort(keys.begin(), keys.end());
-  return keys;
+  Layers<std::uint64_t> layers = deal_into_layers<std::uint64_t>(
+      keys, 1 << index_bits, [](std::uint64_t key) { return reflection_of(key) >> (2 * index_bits); });
+  parallel_for(layers.count(), [&](std::size_t layer) { sort_keys(layers[layer]); });
+  return std::move(layers.items);
 }
 
 /// Where each reflection begins among the keys, and their end.
@@ -144,7 +146,9 @@ GroupedData group_observations(const UnmergedData& data, ResolutionRange range) 
                                 static_cast<std::uint16_t>(step_of(resolution / finest, grouped.shell_count)),
                                 static_cast<std::uint8_t>(operations.epsilon_factor_without_centering(hkl)), centric};
       for (std::size_t i = starts[r]; i < starts[r + 1]; ++i) {
-        if (i + 8 < keys.size()) __builtin_prefetch(&data.observations[source_of(keys[i + 8])].x);
+        const Observation& ahead = data.observations[source_of(keys[std::min(i + 16, keys.size() - 1)])];
+        __builtin_prefetch(&ahead.hkl);
+        __builtin_prefetch(&ahead.flags);
         grouped.sources[i] = source_of(keys[i]);
         Sample sample = sampler(data.observations[grouped.sources[i]]);
         sample.inverse_d_squared = static_cast<float>(resolution);

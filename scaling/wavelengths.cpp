@@ -44,7 +44,7 @@ std::vector<std::vector<int>> sweeps_by_wavelength(const std::vector<Experiment>
 }
 
 std::vector<Reduction> split_by_wavelength(Reduction whole, const std::vector<std::vector<int>>& wavelengths) {
-  std::vector<Observation> observations = std::exchange(whole.unmerged.observations, {});
+  Observations observations = std::exchange(whole.unmerged.observations, {});
   std::vector<Reduction> parts(wavelengths.size(), whole);
   std::vector<std::size_t> part_of(whole.unmerged.sweeps.size(), 0);
   for (std::size_t i = 0; i < parts.size(); ++i) {

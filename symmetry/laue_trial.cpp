@@ -52,7 +52,7 @@ UnmergedData draw_trial(const UnmergedData& data, const Lattice& lattice, Sample
   const Mat3 basis = cell_of(symmetrised(lattice.metric, lattice.rotations)).reciprocal_basis();
   UnmergedData trial{.sweeps = data.sweeps};
   trial.observations =
-      concatenate(map_blocks(data.observations.size(), 1 << 14, [&](std::size_t begin, std::size_t end) {
+      join_arrays(map_blocks(data.observations.size(), 1 << 14, [&](std::size_t begin, std::size_t end) {
         std::vector<Observation> drawn;
         for (const Observation& seen : std::span(data.observations).subspan(begin, end - begin)) {
           const auto hkl = to_niggli(seen.hkl);

@@ -1,6 +1,7 @@
 #include "writer/planned_file.h"
 
 #include <atomic>
+#include <future>
 #include <mutex>
 
 #include "common/md5.h"
@@ -50,7 +51,9 @@ std::string stage_with_md5(StagedFiles& files, const std::string& path, const Pl
   const auto hash = [&] {
     for (std::size_t i = 0; i < pieces.count(); ++i) md5.add(pieces.piece(i));
   };
-  parallel_invoke({hash, [&] { files.add(path, pieces.finish(), pieces.body().bytes()); }});
+  auto hashing = std::async(thread_count() > 1 ? std::launch::async : std::launch::deferred, hash);
+  files.add(path, pieces.finish(), pieces.body().bytes());
+  hashing.get();
   return md5.hex();
 }
 

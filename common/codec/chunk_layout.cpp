@@ -38,7 +38,12 @@ ChunkLayout read_chunk_layout(std::span<const std::byte> stored, std::size_t dec
   for (std::size_t block = 0; block < count; ++block) {
     if (at + ChunkLayout::prefix_size > stored.size()) cut_short();
     layout.offsets.push_back(static_cast<std::uint32_t>(at));
-    at += ChunkLayout::prefix_size + big_endian(stored.subspan(at, ChunkLayout::prefix_size));
+    const std::size_t size = ChunkLayout::prefix_size + big_endian(stored.subspan(at, ChunkLayout::prefix_size));
+    at += size;
+    // Each step would wait for the memory, but neighbouring blocks are of about one size.
+    if (const std::size_t guess = at + 2 * size; guess > 128 && guess + 128 < stored.size()) {
+      for (std::size_t near = guess - 96; near <= guess + 96; near += 64) __builtin_prefetch(&stored[near]);
+    }
   }
   if (at + decoded_size - layout.blocked_size > stored.size()) cut_short();
   layout.offsets.push_back(static_cast<std::uint32_t>(at));

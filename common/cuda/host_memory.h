@@ -9,7 +9,7 @@
 
 namespace friedel::cuda {
 
-/// Page-locked host memory for one stream's copies. It comes from a pool, as pinning is slow (0.6 s a GiB) and
+/// Page-locked host memory for one stream's copies. It comes from a pool, as pinning is slow and
 /// unpinning waits for the whole GPU.
 class PinnedBuffer {
  public:

@@ -30,7 +30,19 @@ int Detector::panel_at(PixelPosition pixel) const {
 
 std::optional<DetectorHit> Detector::hit(Vec3 ray) const {
   for (int i = 0; i < static_cast<int>(panels.size()); ++i) {
-    if (dot(ray, panels[i].normal()) <= 1e-3) continue;
+    const Vec3 normal = panels[i].normal();
+    const double cosine = dot(ray, normal);
+    if (cosine <= 1e-3) continue;
+    // Most rays miss most panels by more than the parallax and any refined shift, which take longer to work out.
+    constexpr double largest_shift = 8;  // mm
+    const Vec3 on_face = dot(panels[i].origin, normal) * ray - cosine * panels[i].origin;
+    const auto misses = [&](Vec3 edge, double length) {
+      return std::fabs(dot(on_face, edge) - cosine * length / 2) >
+             cosine * (length / 2 + largest_shift) + sensor.thickness;
+    };
+    if (!shifts.tables && (misses(panels[i].fast, panels[i].width * panels[i].pixel_width) ||
+                           misses(panels[i].slow, panels[i].height * panels[i].pixel_height)))
+      continue;
     const PixelPosition pixel = shifts.recorded(recorded_position(panels[i], sensor, ray));
     if (panels[i].contains(pixel)) return DetectorHit{i, pixel};
   }

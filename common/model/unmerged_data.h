@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "common/host_array.h"
 #include "common/model/cell.h"
 #include "common/model/cell_measurement.h"
 #include "common/model/experiment.h"
@@ -40,6 +41,9 @@ struct Observation {
   bool operator==(const Observation&) const = default;
 };
 
+/// Growing it by resize() gives zeros, and not the defaults above.
+using Observations = HostArray<Observation>;
+
 /// The observations of one or more sweeps, before or after scaling.
 struct UnmergedData {
   Cell cell;
@@ -48,7 +52,7 @@ struct UnmergedData {
   /// Each sweep's crystal is on the axes of the observations' indices. Sweeps from another program's file may
   /// lack the crystal and the panels, but have a wavelength and a scan.
   std::vector<Experiment> sweeps;
-  std::vector<Observation> observations;
+  Observations observations;
   /// For each sweep, the spots that were found on each frame. Empty where the images were not seen.
   std::vector<std::vector<int>> spots_on_frames;
   /// For each crystal, on the axes that the first sweep was integrated on. Empty likewise.

@@ -3,73 +3,11 @@
 #include "common/codec/chunk_layout.h"
 #include "common/cuda/launch.cuh"
 #include "image_analysis/decode/decode_kernels.h"
+#include "image_analysis/decode/warp_lz4.cuh"
 
 // One warp expands one LZ4 block into shared memory, then turns its bit planes into pixel codes.
 namespace friedel {
 namespace {
-
-constexpr unsigned warp_size = 32;
-
-// All lanes read the same bytes, so the warp never diverges while it parses.
-struct Lz4Input {
-  const std::uint8_t* __restrict__ bytes;
-  std::uint32_t size;
-  std::uint32_t at = 0;
-
-  // A length of 15 goes on in further bytes. False if they run past the block.
-  __device__ bool extend(std::uint32_t& length) {
-    if (length < 15) return true;
-    for (std::uint32_t more = 255; more == 255; length += more) {
-      if (at >= size || length > largest_device_block) return false;
-      more = bytes[at++];
-    }
-    return true;
-  }
-};
-
-// Every source byte lies before `at`, so the lanes do not depend on each other, even where the match overlaps itself.
-__device__ void copy_match(std::uint8_t* out, std::uint32_t at, std::uint32_t distance, std::uint32_t length,
-                           unsigned lane) {
-  const std::uint8_t* source = out + at - distance;
-  if (distance >= length) {
-    for (std::uint32_t i = lane; i < length; i += warp_size) out[at + i] = source[i];
-    return;
-  }
-  if (distance <= warp_size && (distance & (distance - 1)) == 0) {
-    const std::uint8_t value = distance > 0 ? source[lane & (distance - 1)] : 0;
-    for (std::uint32_t i = lane; i < length; i += warp_size) out[at + i] = value;
-    return;
-  }
-  std::uint32_t phase = lane % distance;
-  const std::uint32_t advance = warp_size % distance;
-  for (std::uint32_t i = lane; i < length; i += warp_size) {
-    out[at + i] = source[phase];
-    phase += advance;
-    if (phase >= distance) phase -= distance;
-  }
-}
-
-// Refuses what liblz4 does, so that both back ends drop the same frames: the block must fill exactly `size` bytes, and
-// its matches must keep clear of its end.
-__device__ bool expand(Lz4Input input, std::uint8_t* out, std::uint32_t size, unsigned lane) {
-  for (std::uint32_t at = 0; input.at < input.size;) {
-    const std::uint32_t token = input.bytes[input.at++];
-    std::uint32_t length = token >> 4;
-    if (!input.extend(length) || length > input.size - input.at || length > size - at) return false;
-    for (std::uint32_t i = lane; i < length; i += warp_size) out[at + i] = input.bytes[input.at + i];
-    at += length;
-    input.at += length;
-    __syncwarp();
-    if (input.at + 8 > input.size || at + 12 > size) return input.at == input.size && at == size;
-    const std::uint32_t distance = input.bytes[input.at] | input.bytes[input.at + 1] << 8;
-    input.at += 2;
-    length = token & 15;
-    if (!input.extend(length) || distance > at || length + 4 + 5 > size - at) return false;
-    copy_match(out, at, distance, length + 4, lane);
-    at += length + 4;
-  }
-  return false;
-}
 
 // Byte `group` of eight planes, to one byte of eight pixels.
 __device__ std::uint64_t transpose_planes(const std::uint8_t* planes, std::uint32_t plane_size, std::uint32_t group) {
@@ -89,36 +27,84 @@ __device__ std::uint64_t transpose_planes(const std::uint8_t* planes, std::uint3
 template <int PixelBytes>
 __device__ void store_group(const PixelRules& rules, const FrameTarget& target, const std::uint8_t* planes,
                             std::uint32_t plane_size, std::uint32_t group, std::size_t first) {
-  std::uint64_t bytes[PixelBytes], upper = 0;
+  std::uint64_t bytes[PixelBytes];
 #pragma unroll
-  for (int byte = 0; byte < PixelBytes; ++byte) {
+  for (int byte = 0; byte < PixelBytes; ++byte)
     bytes[byte] = transpose_planes(planes + 8 * byte * plane_size, plane_size, group);
-    if (byte > 0) upper |= bytes[byte];
-  }
   const std::uint32_t masked = target.mask[first / 8];
   std::uint32_t pairs[4];
-  if (upper == 0 && masked == 0 && rules.keeps_values && rules.lowest <= 0 && rules.highest >= 255) {
-    const auto low = static_cast<std::uint32_t>(bytes[0]), high = static_cast<std::uint32_t>(bytes[0] >> 32);
-    pairs[0] = __byte_perm(low, 0, 0x4140);
-    pairs[1] = __byte_perm(low, 0, 0x4342);
-    pairs[2] = __byte_perm(high, 0, 0x4140);
-    pairs[3] = __byte_perm(high, 0, 0x4342);
-  } else {
 #pragma unroll
-    for (int i = 0; i < 8; ++i) {
-      std::uint32_t bits = 0;
+  for (int i = 0; i < 8; ++i) {
+    std::uint32_t bits = 0;
 #pragma unroll
-      for (int byte = 0; byte < PixelBytes; ++byte) bits |= ((bytes[byte] >> (8 * i)) & 255) << (8 * byte);
-      const std::uint32_t code = rules.code(bits, ((masked >> i) & 1) != 0, target.large_counts, first + i);
-      pairs[i / 2] = i % 2 == 0 ? code : pairs[i / 2] | code << 16;
-    }
+    for (int byte = 0; byte < PixelBytes; ++byte) bits |= ((bytes[byte] >> (8 * i)) & 255) << (8 * byte);
+    const std::uint32_t code = rules.code(bits, ((masked >> i) & 1) != 0, target.large_counts, first + i);
+    pairs[i / 2] = i % 2 == 0 ? code : pairs[i / 2] | code << 16;
   }
   *reinterpret_cast<uint4*>(target.codes + first) = {pairs[0], pairs[1], pairs[2], pairs[3]};
 }
 
+// Byte `byte` of each of the two, extended by its sign to 16 bits.
+__device__ std::uint32_t widen_pair(std::uint32_t first, std::uint32_t second, unsigned byte) {
+  std::uint32_t pair = 0;
+  asm("prmt.b32 %0, %1, %2, %3;" : "=r"(pair) : "r"(first), "r"(second), "r"(0xC480 + 0x1111 * byte));
+  return pair;
+}
+
+// Stores 32 pixels as if all were masked or below 128, which nearly all are. Returns a bit for each that is not.
+template <int PixelBytes>
+__device__ std::uint32_t store_low_counts(const FrameTarget& target, const std::uint32_t* words,
+                                          std::uint32_t words_in_plane, std::size_t first) {
+  static_assert(pixel_code::masked == 0xFFFF);
+  const std::uint32_t masked = reinterpret_cast<const std::uint32_t*>(target.mask)[first / 32];
+  std::uint32_t rows[8], high = 0;
+#pragma unroll
+  for (int plane = 0; plane < 7; ++plane) rows[plane] = words[plane * words_in_plane] | masked;
+  rows[7] = masked;
+#pragma unroll
+  for (int plane = 7; plane < 8 * PixelBytes; ++plane) high |= words[plane * words_in_plane];
+#pragma unroll
+  for (int shift = 4; shift > 0; shift /= 2) {
+    const std::uint32_t lower = shift == 4 ? 0x0F0F0F0F : shift == 2 ? 0x33333333 : 0x55555555;
+#pragma unroll
+    for (int row = 0; row < 8; ++row) {
+      if ((row & shift) != 0) continue;
+      const std::uint32_t one = rows[row], other = rows[row + shift];
+      rows[row] = (one & lower) | (other << shift & ~lower);
+      rows[row + shift] = (one >> shift & lower) | (other & ~lower);
+    }
+  }
+#pragma unroll
+  for (unsigned byte = 0; byte < 4; ++byte) {
+    reinterpret_cast<uint4*>(target.codes + first)[byte] = {
+        widen_pair(rows[0], rows[1], byte), widen_pair(rows[2], rows[3], byte), widen_pair(rows[4], rows[5], byte),
+        widen_pair(rows[6], rows[7], byte)};
+  }
+  return high & ~masked;
+}
+
+template <int PixelBytes>
+__device__ void store_block(const PixelRules& rules, const FrameTarget& target, const std::uint8_t* planes,
+                            std::uint32_t plane_size, std::size_t first, unsigned lane) {
+  if (!rules.keeps_values || rules.lowest > 0 || rules.highest < 127 || plane_size % 4 != 0 || first % 32 != 0) {
+    for (std::uint32_t group = lane; group < plane_size; group += warp_size)
+      store_group<PixelBytes>(rules, target, planes, plane_size, group, first + 8 * group);
+    return;
+  }
+  for (std::uint32_t word = lane; word < plane_size / 4; word += warp_size) {
+    std::uint32_t others = store_low_counts<PixelBytes>(target, reinterpret_cast<const std::uint32_t*>(planes) + word,
+                                                        plane_size / 4, first + 32 * word);
+    while (others != 0) {
+      const std::uint32_t byte = (__ffs(others) - 1) / 8, group = 4 * word + byte;
+      store_group<PixelBytes>(rules, target, planes, plane_size, group, first + 8 * group);
+      others &= ~(255U << (8 * byte));
+    }
+  }
+}
+
 template <int PixelBytes>
 __global__ void bitshuffle_lz4_kernel(DecodeJobs batch, unsigned room) {
-  extern __shared__ std::uint8_t shared[];
+  extern __shared__ uint4 shared[];
   const DecodeJob job = batch.jobs[blockIdx.y];
   const unsigned lane = threadIdx.x, block = blockIdx.x * blockDim.y + threadIdx.y;
   if (job.encoding != Encoding::bitshuffle_lz4) return;
@@ -130,15 +116,12 @@ __global__ void bitshuffle_lz4_kernel(DecodeJobs batch, unsigned room) {
   if (block >= job.block_count) return;
   const std::size_t first = std::size_t{block} * (job.block_size / PixelBytes);
   const auto size = static_cast<std::uint32_t>(std::min<std::size_t>(job.block_size, (blocked - first) * PixelBytes));
-  const std::uint32_t begin = job.offsets[block] + ChunkLayout::prefix_size;
-  std::uint8_t* planes = shared + threadIdx.y * room;
-  if (!expand({job.stored + begin, job.offsets[block + 1] - begin}, planes, size, lane)) {
-    if (lane == 0) atomicOr(job.corrupt, 1);
-    return;
-  }
-  const std::uint32_t plane_size = size / (8 * PixelBytes);
-  for (std::uint32_t group = lane; group < plane_size; group += warp_size) {
-    store_group<PixelBytes>(batch.rules, job.target, planes, plane_size, group, first + 8 * group);
+  std::uint8_t* planes = reinterpret_cast<std::uint8_t*>(shared) + threadIdx.y * room;
+  if (WarpLz4(planes, size, lane)
+          .expand(job.stored, job.offsets[block] + ChunkLayout::prefix_size, job.offsets[block + 1])) {
+    store_block<PixelBytes>(batch.rules, job.target, planes, size / (8 * PixelBytes), first, lane);
+  } else if (lane == 0) {
+    atomicOr(job.corrupt, 1);
   }
 }
 
@@ -147,15 +130,16 @@ __global__ void bitshuffle_lz4_kernel(DecodeJobs batch, unsigned room) {
 void queue_bitshuffle_lz4(const cuda::Stream& stream, const DecodeJobs& batch, unsigned most_blocks,
                           unsigned largest_block) {
   const unsigned warps = std::clamp<unsigned>(largest_device_block / largest_block, 1, 2);
+  const unsigned room = WarpLz4::room_for(largest_block);
   const int size = bytes_per_pixel(batch.rules.type);
   cuda::launch(stream, "the bitshuffle-LZ4 decoder",
                {{cuda::blocks_for(std::max(most_blocks, 1U), warps), batch.count},
                 {warp_size, warps},
-                std::size_t{warps} * largest_block},
+                std::size_t{warps} * room},
                size == 1   ? bitshuffle_lz4_kernel<1>
                : size == 2 ? bitshuffle_lz4_kernel<2>
                            : bitshuffle_lz4_kernel<4>,
-               batch, largest_block);
+               batch, room);
 }
 
 }  // namespace friedel

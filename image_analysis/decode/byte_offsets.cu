@@ -4,13 +4,13 @@
 #include "common/cuda/launch.cuh"
 #include "image_analysis/decode/decode_kernels.h"
 
-// One block of threads decodes one frame, in rounds in which each thread takes a short stretch of bytes. Where a
-// stretch's first step begins depends on all the escapes before it. So each thread first works out where it would
-// leave its stretch for every way to enter it, and a scan composes these maps. A second scan adds up pixels and values.
+// A block of threads has a tile of a frame's bytes, and each thread a short stretch of that. Where a stretch's first
+// step begins depends on all the escapes before it. So the first kernel works out where each tile is left for every way
+// to enter it, the second adds up the pixels and differences of each, and the third stores the pixels.
 namespace friedel {
 namespace {
 
-constexpr unsigned threads = 512, stretch = 32;
+constexpr unsigned threads = 128, stretch = 32, tile = threads * stretch;
 
 // Nibble n: how many bytes of the next stretch are taken, if the first n of this one are.
 using ExitMap = std::uint64_t;
@@ -56,38 +56,121 @@ __device__ Progress walk(const DecodeJob& job, std::uint32_t at, std::uint32_t e
   return progress;
 }
 
-__global__ void __launch_bounds__(threads) byte_offset_kernel(DecodeJobs batch) {
-  using MapScan = cub::BlockScan<ExitMap, threads, cub::BLOCK_SCAN_WARP_SCANS>;
-  using ProgressScan = cub::BlockScan<Progress, threads, cub::BLOCK_SCAN_WARP_SCANS>;
-  __shared__ MapScan::TempStorage map_storage;
-  __shared__ ProgressScan::TempStorage progress_storage;
-  const DecodeJob job = batch.jobs[blockIdx.x];
-  if (job.encoding != Encoding::byte_offset) return;
-  unsigned entry = 0;
-  Progress done{0, 0};
-  for (std::uint32_t round = 0; round < job.stored_size && done.pixels < batch.pixel_count;
-       round += threads * stretch) {
-    const std::uint32_t begin = round + threadIdx.x * stretch;
-    ExitMap maps_before = 0, all_maps = 0;
-    MapScan(map_storage).ExclusiveScan(exit_map(job, begin), maps_before, identity_map, Compose{}, all_maps);
-    const std::uint32_t first = begin + exit_of(maps_before, entry);
-    const Progress own = walk(job, first, begin + stretch, {0, 0}, [](Progress) {});
-    Progress before{0, 0}, all{0, 0};
-    ProgressScan(progress_storage).ExclusiveScan(own, before, Progress{0, 0}, ::cuda::std::plus<>{}, all);
-    walk(job, first, begin + stretch, done + before, [&](Progress reached) {
-      if (reached.pixels <= batch.pixel_count) job.target.store(batch.rules, reached.pixels - 1, reached.value);
-    });
-    entry = exit_of(all_maps, entry);
-    done = done + all;
-    __syncthreads();
+// A thread's bytes. Most are free of escapes, and are then added up four at a time.
+class Stretch {
+ public:
+  __device__ explicit Stretch(const DecodeJob& job) : job_(job), begin_(blockIdx.x * tile + threadIdx.x * stretch) {
+    if (begin_ + stretch > job.stored_size) return;
+    const auto* halves = reinterpret_cast<const uint4*>(job.stored + begin_);
+    std::uint32_t escapes = 0;
+    for (const uint4 half : {halves[0], halves[1]}) {
+      for (const std::uint32_t word : {half.x, half.y, half.z, half.w}) {
+        escapes |= ((word ^ 0x80808080) - 0x01010101) & word & 0x80808080;
+        sum_ = __dp4a(static_cast<int>(word), 0x01010101, sum_);
+      }
+    }
+    is_plain_ = escapes == 0;
   }
-  if (threadIdx.x == 0 && done.pixels < batch.pixel_count) *job.corrupt = 1;
+
+  __device__ ExitMap exits() const { return is_plain_ ? 0 : exit_map(job_, begin_); }
+  __device__ Progress progress(unsigned entry) const {
+    if (is_plain_ && entry == 0) return {stretch, static_cast<std::uint32_t>(sum_)};
+    return walk_from(entry, {0, 0}, [](Progress) {});
+  }
+  template <class Visit>
+  __device__ Progress walk_from(unsigned entry, Progress before, Visit visit) const {
+    return walk(job_, begin_ + entry, begin_ + stretch, before, visit);
+  }
+
+ private:
+  const DecodeJob& job_;
+  std::uint32_t begin_;
+  int sum_ = 0;
+  bool is_plain_ = false;
+};
+
+using MapScan = cub::BlockScan<ExitMap, threads, cub::BLOCK_SCAN_WARP_SCANS>;
+using ProgressScan = cub::BlockScan<Progress, threads, cub::BLOCK_SCAN_WARP_SCANS>;
+
+__device__ bool has_tile(const DecodeJob& job) {
+  return job.encoding == Encoding::byte_offset && (blockIdx.x == 0 || blockIdx.x * tile < job.stored_size);
+}
+
+// Of the stretches before this thread's in its tile. `of_tile` gets that of all.
+__device__ ExitMap exits_before(const Stretch& own, ExitMap& of_tile) {
+  __shared__ MapScan::TempStorage storage;
+  ExitMap before = 0;
+  MapScan(storage).ExclusiveScan(own.exits(), before, identity_map, Compose{}, of_tile);
+  return before;
+}
+
+__device__ Progress progress_before(Progress own, Progress& of_all) {
+  __shared__ ProgressScan::TempStorage storage;
+  Progress before{0, 0};
+  ProgressScan(storage).ExclusiveScan(own, before, Progress{0, 0}, ::cuda::std::plus<>{}, of_all);
+  __syncthreads();
+  return before;
+}
+
+// Where this thread's first step begins. Looking back ends at a tile that is left the same way however it is entered.
+__device__ unsigned entry_of(const Stretch& own, const ByteOffsetTile* tiles) {
+  ExitMap of_tile = 0, map = exits_before(own, of_tile);
+  for (unsigned earlier = blockIdx.x; earlier-- > 0 && map != exit_of(map, 0) * 0x1111111111111111;)
+    map = Compose{}(tiles[earlier].exits, map);
+  return exit_of(map, 0);
+}
+
+__global__ void __launch_bounds__(threads) map_exits_kernel(DecodeJobs batch, ByteOffsetTile* tiles) {
+  const DecodeJob job = batch.jobs[blockIdx.y];
+  if (!has_tile(job)) return;
+  ExitMap of_tile = 0;
+  exits_before(Stretch(job), of_tile);
+  if (threadIdx.x == 0) tiles[blockIdx.y * gridDim.x + blockIdx.x].exits = of_tile;
+}
+
+__global__ void __launch_bounds__(threads) add_steps_kernel(DecodeJobs batch, ByteOffsetTile* tiles) {
+  const DecodeJob job = batch.jobs[blockIdx.y];
+  if (!has_tile(job)) return;
+  tiles += blockIdx.y * gridDim.x;
+  const Stretch own(job);
+  Progress of_tile{0, 0};
+  progress_before(own.progress(entry_of(own, tiles)), of_tile);
+  if (threadIdx.x != 0) return;
+  tiles[blockIdx.x].pixels = of_tile.pixels;
+  tiles[blockIdx.x].difference = of_tile.value;
+}
+
+__global__ void __launch_bounds__(threads) store_pixels_kernel(DecodeJobs batch, const ByteOffsetTile* tiles) {
+  // With a word of padding for each thread, which spreads them over the banks.
+  __shared__ std::uint32_t values[tile + threads];
+  const auto slot = [](std::uint32_t pixel) { return pixel + pixel / stretch; };
+  const DecodeJob job = batch.jobs[blockIdx.y];
+  if (!has_tile(job)) return;
+  tiles += blockIdx.y * gridDim.x;
+  Progress share{0, 0}, done{0, 0}, of_tile{0, 0};
+  for (unsigned i = threadIdx.x; i < blockIdx.x; i += threads)
+    share = share + Progress{tiles[i].pixels, tiles[i].difference};
+  progress_before(share, done);
+  const Stretch own(job);
+  const unsigned entry = entry_of(own, tiles);
+  own.walk_from(entry, progress_before(own.progress(entry), of_tile),
+                [&](Progress reached) { values[slot(reached.pixels - 1)] = done.value + reached.value; });
+  __syncthreads();
+  for (std::uint32_t i = threadIdx.x; i < of_tile.pixels && done.pixels + i < batch.pixel_count; i += threads)
+    job.target.store(batch.rules, done.pixels + i, values[slot(i)]);
+  const bool is_last = (blockIdx.x + 1) * tile >= job.stored_size;
+  if (is_last && threadIdx.x == 0 && done.pixels + of_tile.pixels < batch.pixel_count) *job.corrupt = 1;
 }
 
 }  // namespace
 
-void queue_byte_offsets(const cuda::Stream& stream, const DecodeJobs& batch) {
-  cuda::launch(stream, "the byte-offset decoder", {batch.count, threads}, byte_offset_kernel, batch);
+void queue_byte_offsets(const cuda::Stream& stream, const DecodeJobs& batch, unsigned most_bytes,
+                        cuda::DeviceBuffer<ByteOffsetTile>& tiles) {
+  const cuda::Grid grid{{most_bytes / tile + 1, batch.count}, threads};
+  tiles.resize(std::size_t{grid.blocks.x} * batch.count);
+  cuda::launch(stream, "the byte-offset decoder", grid, map_exits_kernel, batch, tiles.data());
+  cuda::launch(stream, "the byte-offset decoder", grid, add_steps_kernel, batch, tiles.data());
+  cuda::launch(stream, "the byte-offset decoder", grid, store_pixels_kernel, batch, tiles.data());
 }
 
 }  // namespace friedel

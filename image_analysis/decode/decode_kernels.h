@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "common/cuda/stream.h"
+#include "common/cuda/device_buffer.h"
 #include "image_analysis/decode/pixel_rules.h"
 
 namespace friedel {
@@ -33,6 +33,14 @@ inline constexpr std::size_t largest_device_block = 32768;
 
 void queue_bitshuffle_lz4(const cuda::Stream& stream, const DecodeJobs& batch, unsigned most_blocks,
                           unsigned largest_block);
-void queue_byte_offsets(const cuda::Stream& stream, const DecodeJobs& batch);
+
+/// What the byte-offset decoder's kernels pass on about some thousand bytes.
+struct ByteOffsetTile {
+  std::uint64_t exits;
+  std::uint32_t pixels, difference;
+};
+
+void queue_byte_offsets(const cuda::Stream& stream, const DecodeJobs& batch, unsigned most_bytes,
+                        cuda::DeviceBuffer<ByteOffsetTile>& tiles);
 
 }  // namespace friedel

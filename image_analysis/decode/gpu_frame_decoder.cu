@@ -149,15 +149,16 @@ class GpuFrameDecoder final : public FrameDecoder {
     jobs_.upload(jobs);
     const DecodeJobs batch{jobs_.data(), static_cast<unsigned>(jobs.size()), input_.pixel_count(), input_.rules};
     unsigned most_blocks = 0, largest_block = 0;
-    bool any_byte_offsets = false;
+    std::optional<unsigned> most_byte_offsets;
     for (const DecodeJob& job : jobs) {
-      any_byte_offsets |= job.encoding == Encoding::byte_offset;
+      if (job.encoding == Encoding::byte_offset)
+        most_byte_offsets = std::max(most_byte_offsets.value_or(0), job.stored_size);
       if (job.encoding != Encoding::bitshuffle_lz4) continue;
       most_blocks = std::max(most_blocks, job.block_count);
       largest_block = std::max(largest_block, job.block_size);
     }
     if (largest_block > 0) queue_bitshuffle_lz4(*stream_, batch, most_blocks, largest_block);
-    if (any_byte_offsets) queue_byte_offsets(*stream_, batch);
+    if (most_byte_offsets) queue_byte_offsets(*stream_, batch, *most_byte_offsets, tiles_);
     cuda::launch(*stream_, "preprocessing", {{128, batch.count}, 256}, finish_frames_kernel, batch);
   }
 
@@ -170,6 +171,7 @@ class GpuFrameDecoder final : public FrameDecoder {
   std::map<int, DecodeJob> resident_jobs_;
   std::deque<cuda::DeviceBuffer<std::uint8_t>> passing_;  // One for each frame of a batch
   cuda::DeviceBuffer<DecodeJob> jobs_{stream_, "the decoder's jobs"};
+  cuda::DeviceBuffer<ByteOffsetTile> tiles_{stream_, "the byte-offset decoder's tiles"};
   cuda::DeviceBuffer<std::uint16_t> codes_{stream_, "decoded frames"};
   cuda::DeviceBuffer<std::uint32_t> large_counts_{stream_, "decoded frames"};
   cuda::DeviceBuffer<std::uint32_t> verdicts_{stream_, "the decoder's verdicts"};

@@ -61,7 +61,7 @@ std::vector<bool> usable_bins(const BinnedImage& binned) {
 class Standardised {
  public:
   Standardised(const BinnedImage& binned, const std::vector<bool>& usable)
-      : width_(binned.width), height_(binned.height), planes_(Convolver::inputs * Convolver::plane) {
+      : width_(binned.width), height_(binned.height), planes_(convolver::inputs * convolver::plane) {
     std::vector<double> levels = levels_of(binned);
     double sum = 0, squares = 0;
     for (std::size_t bin = 0; bin < levels.size(); ++bin) {
@@ -74,12 +74,12 @@ class Standardised {
     const double mean = sum / count_, variance = squares / count_ - mean * mean;
     if (!(variance > 1e-6 * mean * mean)) count_ = 0;
     for (std::size_t bin = 0; bin < levels.size() && count_ > 0; ++bin) {
-      const std::size_t place = bin / width_ * Convolver::size + bin % width_;
+      const std::size_t place = bin / width_ * convolver::size + bin % width_;
       const auto value =
           static_cast<float>(usable[bin] ? std::min((levels[bin] - mean) / std::sqrt(variance), 4.0) : 0);
       planes_[place] = usable[bin] ? 1 : 0;
-      planes_[Convolver::plane + place] = value;
-      planes_[2 * Convolver::plane + place] = value * value;
+      planes_[convolver::plane + place] = value;
+      planes_[2 * convolver::plane + place] = value * value;
     }
   }
 
@@ -95,10 +95,10 @@ class Standardised {
   // For the centre about which bin (i, j) pairs with (x - i, y - j).
   double exact_score(int x, int y) const {
     double pairs = 0, sum = 0, squares = 0, products = 0;
-    const float* values = planes_.data() + Convolver::plane;
+    const float* values = planes_.data() + convolver::plane;
     for (int j = std::max(0, y - height_ + 1); j <= std::min(y, height_ - 1); ++j) {
       for (int i = std::max(0, x - width_ + 1); i <= std::min(x, width_ - 1); ++i) {
-        const int own = j * Convolver::size + i, mate = (y - j) * Convolver::size + x - i;
+        const int own = j * convolver::size + i, mate = (y - j) * convolver::size + x - i;
         const double value = values[own] * planes_[mate];
         pairs += planes_[own] * planes_[mate];
         sum += value;
@@ -115,12 +115,12 @@ class Standardised {
   std::vector<float> planes_;
 };
 
-std::vector<int> shortlist(const Backend& backend, const Standardised& image) {
-  const std::vector<float> sums = make_convolver(backend)->convolve(image.planes());
-  std::vector<double> scores(Convolver::plane);
+std::vector<int> shortlist(const Standardised& image) {
+  const std::vector<float> sums = convolver::convolve(image.planes());
+  std::vector<double> scores(convolver::plane);
   for (std::size_t i = 0; i < scores.size(); ++i) {
-    scores[i] = image.score(std::rint(sums[i]), sums[Convolver::plane + i], sums[2 * Convolver::plane + i],
-                            sums[3 * Convolver::plane + i]);
+    scores[i] = image.score(std::rint(sums[i]), sums[convolver::plane + i], sums[2 * convolver::plane + i],
+                            sums[3 * convolver::plane + i]);
   }
   const double cut = std::max(std::ranges::max(scores), least_score) - shortlist_margin;
   std::vector<int> places;
@@ -132,22 +132,21 @@ std::vector<int> shortlist(const Backend& backend, const Standardised& image) {
 
 }  // namespace
 
-std::optional<PixelPosition> find_beam_centre(const Backend& backend, const BackgroundImage& image,
-                                              const Experiment& experiment) {
+std::optional<PixelPosition> find_beam_centre(const BackgroundImage& image, const Experiment& experiment) {
   if (!faces_beam(experiment)) return std::nullopt;
-  const int bin_size = (std::max(image.width, image.height) - 1) / (Convolver::size / 2) + 1;
+  const int bin_size = (std::max(image.width, image.height) - 1) / (convolver::size / 2) + 1;
   const BinnedImage binned(image, std::max(bin_size, 4));
   const std::vector<bool> usable = usable_bins(binned);
   const Standardised standardised(binned, usable);
   if (!standardised.has_contrast()) return std::nullopt;
-  const std::vector<int> places = shortlist(backend, standardised);
+  const std::vector<int> places = shortlist(standardised);
   std::vector<double> scores(places.size());
   parallel_for(places.size(), [&](std::size_t i) {
-    scores[i] = standardised.exact_score(places[i] % Convolver::size, places[i] / Convolver::size);
+    scores[i] = standardised.exact_score(places[i] % convolver::size, places[i] / convolver::size);
   });
   const auto best = std::ranges::max_element(scores);
   if (best == scores.end() || *best < least_score) return std::nullopt;
-  const int x = places[best - scores.begin()] % Convolver::size, y = places[best - scores.begin()] / Convolver::size;
+  const int x = places[best - scores.begin()] % convolver::size, y = places[best - scores.begin()] / convolver::size;
   return fit_centre(binned, usable, {(x + 1) * binned.size / 2.0, (y + 1) * binned.size / 2.0});
 }
 

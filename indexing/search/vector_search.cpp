@@ -1,6 +1,7 @@
 #include "indexing/search/vector_search.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "common/parallel.h"
 
@@ -11,6 +12,8 @@ namespace {
 constexpr double histogram_reaches = 2.5;
 constexpr int periods_per_band = 256;
 constexpr std::size_t vectors_per_band = 12;
+
+std::atomic<long> searches_left_to_cpu = 32;
 
 // A Fibonacci spiral, which covers the cap evenly.
 std::vector<SearchDirection> directions_in(const SearchCap& cap, const PointCloud& cloud) {
@@ -38,6 +41,8 @@ bool is_listed(const std::vector<LatticeVector>& list, Vec3 vector, const PointC
 
 }  // namespace
 
+void VectorSearch::use_gpu_from_now_on() { searches_left_to_cpu = 0; }
+
 std::vector<LatticeVector> VectorSearch::find(const PointCloud& cloud, const SearchCap& cap) {
   if (!(cloud.reach() > 0)) return {};
   const double width = histogram_reaches * cloud.reach();
@@ -49,11 +54,15 @@ std::vector<LatticeVector> VectorSearch::find(const PointCloud& cloud, const Sea
   const std::vector<SearchDirection> directions = directions_in(cap, cloud);
 
   std::vector<std::vector<Period>> bands;
-  with_cpu_fallback(Backend(backend_), "indexing", warnings_, [&](const Backend& backend) {
-    if (!engine_ || backend.is_gpu() != backend_.is_gpu()) engine_ = make_projection_engine(backend);
-    backend_ = backend;
-    bands = strongest_periods(*engine_, points, directions, periods_per_band);
-  });
+  if (searches_left_to_cpu-- > 0) {
+    bands = strongest_periods(*make_projection_engine(Backend::cpu()), points, directions, periods_per_band);
+  } else {
+    with_cpu_fallback(Backend(backend_), "indexing", warnings_, [&](const Backend& backend) {
+      if (!engine_ || backend.is_gpu() != backend_.is_gpu()) engine_ = make_projection_engine(backend);
+      backend_ = backend;
+      bands = strongest_periods(*engine_, points, directions, periods_per_band);
+    });
+  }
 
   std::vector<LatticeVector> peaks;
   for (const std::vector<Period>& band : bands) {

@@ -24,14 +24,24 @@ FRIEDEL_HD inline BackgroundTotals sum_background_pixels(const BackgroundQuery& 
   const auto add = [](CodeTotals& totals, std::uint32_t value) {
     totals = {totals.sum + value, totals.pixels + 1, std::max(totals.largest, value)};
   };
+  // A GPU's thread waits for each load, so it takes eight aligned pixels with one.
+  struct alignas(16) Octet {
+    std::uint16_t values[8];
+  };
   BackgroundTotals totals;
-  for (int y = query.box.top; y < query.box.bottom; ++y) {
-    for (int x = query.box.left; x < query.box.right; ++x) {
-      const std::size_t pixel = query.frame.index(x, y);
-      const std::uint16_t code = query.frame.codes[pixel];
-      if (code > query.limit || Claims::is_set(query.claimed, pixel)) continue;
-      add(totals.counts, code);
-      if (query.areas != nullptr) add(totals.areas, query.areas[pixel]);
+  for (int y = query.box.top; y < query.box.bottom && query.box.left < query.box.right; ++y) {
+    const std::size_t begin = query.frame.index(query.box.left, y), end = query.frame.index(query.box.right, y);
+    for (std::size_t first = begin / 8 * 8; first < end; first += 8) {
+      const Octet codes = *reinterpret_cast<const Octet*>(query.frame.codes + first);
+      const Octet areas = query.areas != nullptr ? *reinterpret_cast<const Octet*>(query.areas + first) : Octet{};
+      std::uint32_t unwanted = query.claimed[first / 32] >> (first % 32);
+      if (first < begin) unwanted |= (1U << (begin - first)) - 1;
+      if (first + 8 > end) unwanted |= ~0U << (end - first);
+      for (int i = 0; i < 8; ++i) {
+        if (codes.values[i] > query.limit || ((unwanted >> i) & 1) != 0) continue;
+        add(totals.counts, codes.values[i]);
+        if (query.areas != nullptr) add(totals.areas, areas.values[i]);
+      }
     }
   }
   return totals;

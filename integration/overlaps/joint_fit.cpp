@@ -8,11 +8,17 @@
 namespace friedel {
 
 JointFit::JointFit(const ReflectionPlan& plan, PixelSet unused, CodeScale scale)
-    : plan_(plan), scale_(scale), overlaps_(find_overlaps(plan, unused)) {
-  for (std::size_t b = 0; b < plan.size(); ++b) {
-    amplitudes_.emplace_back(plan[b].sums.size());
-    couplings_.emplace_back(overlaps_[b].overlaps.size());
-  }
+    : plan_(plan),
+      scale_(scale),
+      overlaps_(find_overlaps(plan, unused)),
+      amplitudes_(plan.size()),
+      next_(plan.size()),
+      couplings_(plan.size()) {
+  parallel_for(plan.size(), [&](std::size_t b) {
+    amplitudes_[b].resize(plan[b].sums.size());
+    if (!overlaps_[b].members.empty()) next_[b] = amplitudes_[b];
+    couplings_[b].resize(overlaps_[b].overlaps.size());
+  });
 }
 
 // Gauss and Seidel's method within a block. Other blocks are seen as the last round left them, so that the result
@@ -24,12 +30,12 @@ void JointFit::solve(const LearntProfiles& profiles) {
   profiles_ = &profiles;
   double members = 0;
   for (const BlockOverlaps& block : overlaps_) members += static_cast<double>(block.members.size());
-  Amplitudes next = amplitudes_;
+
   std::vector<double> changes(plan_.size());
   for (int round = 0; round < most_rounds; ++round) {
-    parallel_for(plan_.size(), [&](std::size_t b) { changes[b] = improve(static_cast<std::uint32_t>(b), next[b]); });
+    parallel_for(plan_.size(), [&](std::size_t b) { changes[b] = improve(static_cast<std::uint32_t>(b), next_[b]); });
     parallel_for(plan_.size(), [&](std::size_t b) {
-      for (const std::uint32_t i : overlaps_[b].members) amplitudes_[b][i] = next[b][i];
+      for (const std::uint32_t i : overlaps_[b].members) amplitudes_[b][i] = next_[b][i];
     });
     if (std::accumulate(changes.begin(), changes.end(), 0.0) <= settled * settled * members) return;
   }

@@ -36,7 +36,7 @@ class JointFit {
   CodeScale scale_;
   const LearntProfiles* profiles_ = nullptr;
   std::vector<BlockOverlaps> overlaps_;
-  Amplitudes amplitudes_;
+  Amplitudes amplitudes_, next_;
   /// For each overlap, how far the reflection's amplitude falls as the neighbour's rises.
   std::vector<std::vector<float>> couplings_;
 };

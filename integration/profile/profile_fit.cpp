@@ -19,11 +19,18 @@ constexpr double fringe_error = 0.15;
 // A reflection with this much of its profile is whole, and its total is known without the ratios.
 constexpr double whole_fraction = 0.9;
 
+/// In an order that suits vectors of two.
+template <class Term>
+double sum_levels(const Term& term) {
+  static_assert(profile_levels == 8);
+  return ((term(0) + term(2)) + (term(4) + term(6))) + ((term(1) + term(3)) + (term(5) + term(7)));
+}
+
 }  // namespace
 
 double photons_in(std::uint32_t sum, CodeScale scale) {
   constexpr std::uint32_t most_negative = 1 << 28;
-  return (static_cast<double>(sum + most_negative) - most_negative) / scale.per_photon;
+  return (static_cast<double>(sum + most_negative) - most_negative) * (1.0 / scale.per_photon);
 }
 
 LevelData::LevelData(const ShoeboxSums& sums, CodeScale scale) {
@@ -68,47 +75,52 @@ double LevelData::total() const { return std::accumulate(net.begin(), net.end(),
 
 FittedIntensity fit_profile(const LevelData& data, const LevelValues& ratios) {
   FittedIntensity fit;
-  LevelValues profile{}, noise{};
-  double total = 0, information = 0;
-  for (int level = 0; level < profile_levels; ++level) total += profile[level] = ratios[level] * data.profile[level];
-  if (data.fraction > whole_fraction) fit.rescaling = data.fraction / total;
+  if (data.fraction > whole_fraction)
+    fit.rescaling = data.fraction / sum_levels([&](int i) { return ratios[i] * data.profile[i]; });
+  // Any weights give an unbiased fit, so floats will do, and four are divided at once.
+  LevelValues profile;
+  std::array<float, profile_levels> rough_profile, noise;
   for (int level = 0; level < profile_levels; ++level) {
-    profile[level] *= fit.rescaling;
-    noise[level] = data.noise(level) + 1e-9;
-    information += profile[level] * profile[level] / noise[level];
+    profile[level] = fit.rescaling * ratios[level] * data.profile[level];
+    rough_profile[level] = static_cast<float>(profile[level]);
+    noise[level] = static_cast<float>(data.noise(level) + 1e-9);
   }
+  const auto weigh = [&](double photons) {
+    const auto flattening = static_cast<float>(photons * (1 + photons * (1 / summation_from)));
+    for (int level = 0; level < profile_levels; ++level)
+      fit.weights[level] = rough_profile[level] / (noise[level] + flattening * rough_profile[level]);
+    return sum_levels([&](int i) { return fit.weights[i] * profile[i]; });
+  };
   // The inverse of the information is the background's photons under the peak.
-  const double least_photons = fixed_weights_below / (1 + math::square(2 / information));
-  double norm = 0;
-  for (int round = 0; round < 3; ++round) {
-    const double photons = std::max(fit.photons, least_photons), flattening = photons * (1 + photons / summation_from);
-    double weighted = 0;
-    norm = 0;
-    for (int level = 0; level < profile_levels; ++level) {
-      fit.weights[level] = profile[level] / (noise[level] + flattening * profile[level]);
-      weighted += fit.weights[level] * data.net[level];
-      norm += fit.weights[level] * profile[level];
-    }
-    fit.photons = weighted / norm;
+  const double information = weigh(0);
+  const double least_photons = fixed_weights_below * information * information / (information * information + 4);
+  double per_norm = 0;
+  for (int round = 0; round < 3 && (round == 0 || fit.photons > least_photons); ++round) {
+    per_norm = 1 / weigh(std::max(fit.photons, least_photons));
+    fit.photons = per_norm * sum_levels([&](int i) { return fit.weights[i] * data.net[i]; });
   }
-  double subtracted = 0, foreign = 0;
-  for (int level = 0; level < profile_levels; ++level) {
-    const double weight = fit.weights[level] /= norm;
-    subtracted += weight * data.background[level];
-    foreign += weight * data.foreign[level];
-    fit.background_variance += weight * weight * (data.background[level] + std::max(data.foreign[level], 0.0));
-    fit.variance_per_photon += weight * weight * profile[level];
-  }
+  for (double& weight : fit.weights) weight *= per_norm;
+  const LevelValues& weights = fit.weights;
+  const double subtracted = sum_levels([&](int i) { return weights[i] * data.background[i]; });
+  const double foreign = sum_levels([&](int i) { return weights[i] * data.foreign[i]; });
+  fit.variance_per_photon = sum_levels([&](int i) { return weights[i] * weights[i] * profile[i]; });
+  fit.background_variance = sum_levels([&](int i) {
+                              return weights[i] * weights[i] * (data.background[i] + std::max(data.foreign[i], 0.0));
+                            }) +
+                            subtracted * subtracted * data.background_variance + math::square(fringe_error * foreign);
+  return fit;
+}
+
+double misfit_of(const FittedIntensity& fit, const LevelData& data, const LevelValues& ratios) {
+  double chi_squared = 0;
   int used = 0;
   for (int level = 0; level < profile_levels; ++level) {
-    if (!(profile[level] > 0)) continue;
-    const double expected = fit.photons * profile[level];
-    fit.misfit += math::square(data.net[level] - expected) / (noise[level] + std::max(expected, 0.0));
+    if (!(data.profile[level] > 0)) continue;
+    const double expected = fit.photons * fit.rescaling * ratios[level] * data.profile[level];
+    chi_squared += math::square(data.net[level] - expected) / (data.noise(level) + 1e-9 + std::max(expected, 0.0));
     ++used;
   }
-  fit.misfit /= std::max(used - 1, 1);
-  fit.background_variance += subtracted * subtracted * data.background_variance + math::square(fringe_error * foreign);
-  return fit;
+  return chi_squared / std::max(used - 1, 1);
 }
 
 }  // namespace friedel

@@ -42,11 +42,13 @@ struct FittedIntensity {
   double background_variance = 0, variance_per_photon = 0;
   LevelValues weights{};  ///< What a photon in each level adds
   double rescaling = 1;   ///< Of the learnt profile, so that it adds up to one
-  double misfit = 0;      ///< The reduced chi² of the levels
 };
 
 /// The Poisson maximum-likelihood fit, which turns into summation for strong reflections.
 /// `ratios` are of the measured profile to the model's, in each level. The fraction must be above zero.
 FittedIntensity fit_profile(const LevelData& data, const LevelValues& ratios);
+
+/// The reduced chi² of the levels.
+double misfit_of(const FittedIntensity& fit, const LevelData& data, const LevelValues& ratios);
 
 }  // namespace friedel

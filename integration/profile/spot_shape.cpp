@@ -13,6 +13,13 @@ Covariance times_transpose(const Mat3& m) {
   return {dot(m[0], m[0]), dot(m[1], m[1]), dot(m[2], m[2]), dot(m[0], m[1]), dot(m[0], m[2]), dot(m[1], m[2])};
 }
 
+/// Of x, y and z, which the rows of `levers` give for causes with that covariance.
+Covariance propagated(const Mat3& causes, const Mat3& levers) {
+  const Vec3 x = causes * levers[0], y = causes * levers[1], z = causes * levers[2];
+  return {dot(levers[0], x), dot(levers[1], y), dot(levers[2], z),
+          dot(levers[0], y), dot(levers[0], z), dot(levers[1], z)};
+}
+
 /// Of the six elements of a tensor, if the rows are what its axes cause.
 void add_tensor(const Mat3& effects, Covariance* responses) {
   for (int i = 0; i < 3; ++i) responses[i] = outer_product(effects[i]);
@@ -71,33 +78,46 @@ double likeness(const Shoebox& box, const Shoebox& other) {
   return math::exp(-(in_image + dz * dz / (box.sigma_z * box.sigma_z + of_sampling)) / 2);
 }
 
+/// How far a spot moves in pixels and frames, for a unit of each cause.
+struct SpotGeometry::Levers {
+  Mat3 by_source, by_scattering;
+  std::array<Vec3, 2> by_divergence, by_tilt;
+  Covariance of_sensor;
+};
+
 // A photon whose scattering vector is off by dr, and whose incident one by ds, still meets the Ewald sphere after a
 // further turn of -(s1·dr + r·ds) / (s1·t), where t is r's velocity. Its ray changes by dr + ds + t times that turn.
-BlurResponse SpotGeometry::response(const Prediction& prediction) const {
+SpotGeometry::Levers SpotGeometry::levers(const Prediction& prediction) const {
   const Panel& panel = experiment_.detector.panels[prediction.panel];
   const Vec3 r = prediction.scattering, s1 = r + experiment_.beam.s0(), t = cross(axis_, r), normal = panel.normal();
-  const double along_normal = dot(s1, normal), frames_per_radian = math::degrees(1) / experiment_.scan.step;
-  const auto pixels_per_mm = [&](Vec3 direction, double pixel) {
-    return (direction - (dot(s1, direction) / along_normal) * normal) / pixel;
-  };
-  const Mat3 by_source =
-      Mat3::from_rows(pixels_per_mm(panel.fast, panel.pixel_width), pixels_per_mm(panel.slow, panel.pixel_height), {});
-  const Mat3 by_ray = (dot(panel.origin, normal) / along_normal) * by_source;
-  const Vec3 by_turn = by_ray * t + Vec3{0, 0, frames_per_radian};
-  const auto with_turn = [&](Vec3 cause) {
-    const Vec3 turn = cause / -dot(s1, t);
-    return by_ray + Mat3::from_rows(by_turn.x * turn, by_turn.y * turn, by_turn.z * turn);
-  };
-  const Mat3 by_scattering = with_turn(s1), by_beam = (1 / experiment_.beam.wavelength) * with_turn(r);
-  const Vec3 across = unit(cross(experiment_.beam.direction, axis_));
+  const double per_height = 1 / dot(s1, normal), distance = dot(panel.origin, normal);
+  const double wavelength = experiment_.beam.wavelength;
+  const Vec3 fast = (1 / panel.pixel_width) * panel.fast, slow = (1 / panel.pixel_height) * panel.slow;
+  const auto pixels_per_mm = [&](Vec3 direction) { return direction - (dot(s1, direction) * per_height) * normal; };
+  const Mat3 by_source = Mat3::from_rows(pixels_per_mm(fast), pixels_per_mm(slow), {});
+  const Mat3 by_ray = (distance * per_height) * by_source;
+  const Vec3 by_turn = (-1 / dot(s1, t)) * (by_ray * t + Vec3{0, 0, math::degrees(1) / experiment_.scan.step});
+  const auto by_beam = [&](Vec3 change) { return (1 / wavelength) * (by_ray * change + dot(r, change) * by_turn); };
+  const Vec3 from_foot = (distance * per_height) * s1 - distance * normal, by_height = by_source * normal;
+  const Vec3 ray = wavelength * s1;
+  const double depth = std::sqrt(std::max(0.0, experiment_.detector.sensor.path_variance(dot(ray, normal))));
+  return {by_source,
+          by_ray + Mat3::from_rows(by_turn.x * s1, by_turn.y * s1, by_turn.z * s1),
+          {by_beam(cross(across_, experiment_.beam.direction)), by_beam(across_)},
+          {dot(from_foot, panel.fast) * by_height, dot(from_foot, panel.slow) * by_height},
+          outer_product(depth * Vec3{dot(ray, fast), dot(ray, slow), 0})};
+}
 
+BlurResponse SpotGeometry::response(const Prediction& prediction) const {
+  const auto [by_source, by_scattering, by_divergence, by_tilt, of_sensor] = levers(prediction);
+  const Vec3 r = prediction.scattering;
   BlurResponse response;
   auto& of = response.of_blur;
   of[domain_size] = times_transpose(by_scattering);
   of[strain] = outer_product(by_scattering * r);
   for (int i = 0; i < 6; ++i) of[mosaic][i] = dot(r, r) * of[domain_size][i] - of[strain][i];
-  of[divergence_x] = outer_product(by_beam * cross(across, experiment_.beam.direction));
-  of[divergence_y] = outer_product(by_beam * across);
+  of[divergence_x] = outer_product(by_divergence[0]);
+  of[divergence_y] = outer_product(by_divergence[1]);
   for (int i = 0; i < 3; ++i) of[source_x + i] = outer_product(by_source.column(i));
   of[point_spread] = {1, 1, 0, 0, 0, 0};
 
@@ -106,9 +126,7 @@ BlurResponse SpotGeometry::response(const Prediction& prediction) const {
     response.of_drift[source_shift + i] = by_source.column(i);
     of_turns[i] = by_scattering * cross(Mat3::identity()[i], r);
   }
-  const Vec3 from_foot = (dot(panel.origin, normal) / along_normal) * s1 - dot(panel.origin, normal) * normal;
-  response.of_drift[detector_tilt] = dot(from_foot, panel.fast) * (by_source * normal);
-  response.of_drift[detector_tilt + 1] = dot(from_foot, panel.slow) * (by_source * normal);
+  std::ranges::copy(by_tilt, &response.of_drift[detector_tilt]);
   const Mat3 sample_axes = transpose(experiment_.goniometer.rotation(experiment_.scan.angle_at(prediction.z)));
   const Vec3 own = sample_axes * r;
   const Mat3 by_own = by_scattering * transpose(sample_axes);
@@ -121,11 +139,7 @@ BlurResponse SpotGeometry::response(const Prediction& prediction) const {
   add_tensor(of_own_shifts, &of[needle]);
   response.of_offset = {of_own_turns[0],  of_own_turns[1],  of_own_turns[2],
                         of_own_shifts[0], of_own_shifts[1], of_own_shifts[2]};
-
-  const Vec3 ray = unit(s1);
-  const double depth = std::sqrt(std::max(0.0, experiment_.detector.sensor.path_variance(dot(ray, normal))));
-  response.of_sensor = outer_product(
-      depth * Vec3{dot(ray, panel.fast) / panel.pixel_width, dot(ray, panel.slow) / panel.pixel_height, 0});
+  response.of_sensor = of_sensor;
   return response;
 }
 
@@ -152,13 +166,48 @@ Shoebox SpotGeometry::shoebox(const Prediction& prediction, const Covariance& co
           {panel.first_column, panel.first_row, panel.first_column + panel.width, panel.first_row + panel.height}};
 }
 
-Shoebox SpotGeometry::shoebox(const Prediction& prediction, const BlurResponse& own, const ProfileModel& model) const {
-  const double progress = prediction.z / experiment_.scan.frame_count;
-  Covariance covariance = own.covariance(model.at(progress));
-  covariance[0] += model.prediction_error[0];
-  covariance[1] += model.prediction_error[1];
-  covariance[2] *= 1 + model.prediction_error[2];
-  return shoebox(own.moved(prediction, model.drifts_at(progress)), covariance);
+LaboratoryProfile SpotGeometry::profile_at(const ProfileModel& model, double z) const {
+  const double progress = z / experiment_.scan.frame_count;
+  LaboratoryProfile profile{model.at(progress), model.drifts_at(progress), model.prediction_error};
+  const Mat3 rotation = experiment_.goniometer.rotation(experiment_.scan.angle_at(z));
+  const auto turned = [&](const double* of) {
+    return rotation * Mat3::from_rows({of[0], of[3], of[4]}, {of[3], of[1], of[5]}, {of[4], of[5], of[2]}) *
+           transpose(rotation);
+  };
+  profile.turns = turned(&profile.variances[split]);
+  profile.sources = turned(&profile.variances[needle]);
+  profile.deformation = turned(&profile.drifts[lattice_strain]);
+  const double* turn = &profile.drifts[crystal_turn];
+  for (int i = 0; i < 3; ++i) {
+    profile.turns[i][i] += profile.variances[mosaic];
+    profile.sources[i][i] += profile.variances[source_x + i];
+    profile.deformation[i] += cross(Mat3::identity()[i], rotation * Vec3{turn[0], turn[1], turn[2]});
+  }
+  return profile;
+}
+
+Shoebox SpotGeometry::shoebox(const Prediction& prediction, const LaboratoryProfile& profile) const {
+  const auto [by_source, by_scattering, by_divergence, by_tilt, of_sensor] = levers(prediction);
+  const auto& [variances, drifts, errors, turns, sources, deformation] = profile;
+  const Vec3 r = prediction.scattering;
+  Covariance covariance = of_sensor;
+  const auto add = [&](double factor, const Covariance& part) {
+    for (int i = 0; i < 6; ++i) covariance[i] += factor * part[i];
+  };
+  add(variances[domain_size], times_transpose(by_scattering));
+  add(variances[strain], outer_product(by_scattering * r));
+  add(variances[divergence_x], outer_product(by_divergence[0]));
+  add(variances[divergence_y], outer_product(by_divergence[1]));
+  add(1, propagated(turns, Mat3::from_rows(cross(r, by_scattering[0]), cross(r, by_scattering[1]),
+                                           cross(r, by_scattering[2]))));
+  add(1, propagated(sources, by_source));
+  covariance[0] += variances[point_spread] + errors[0];
+  covariance[1] += variances[point_spread] + errors[1];
+  covariance[2] *= 1 + errors[2];
+  const std::array shifts{by_source * Vec3{drifts[source_shift], drifts[source_shift + 1], drifts[source_shift + 2]},
+                          by_scattering * (deformation * r), by_tilt[0], by_tilt[1]};
+  return shoebox(shifted(prediction, shifts, std::array{1.0, 1.0, drifts[detector_tilt], drifts[detector_tilt + 1]}),
+                 covariance);
 }
 
 SplitShape SpotGeometry::split_shape(const Prediction& prediction, const BlurResponse& own,

@@ -76,6 +76,15 @@ struct ProfileModel {
   Drifts drifts_at(double progress) const;
 };
 
+/// A ProfileModel at one point of the scan, on the laboratory's axes.
+struct LaboratoryProfile {
+  BlurVariances variances;
+  Drifts drifts;
+  std::array<double, 3> prediction_error;
+  Mat3 turns, sources;  ///< The covariances of the crystal's orientation and of the rays' origins
+  Mat3 deformation;     ///< What the drifts add to a scattering vector
+};
+
 /// With the box's own widths, and all photons left to it.
 inline SplitShape without_pieces(const Shoebox& box) {
   return {box.sigma_z, box.x_per_z, box.y_per_z, box.xx, box.xy, box.yy};
@@ -88,14 +97,18 @@ double likeness(const Shoebox& box, const Shoebox& other);
 class SpotGeometry {
  public:
   explicit SpotGeometry(const Experiment& experiment)
-      : experiment_(experiment), axis_(experiment.goniometer.rotation_axis()) {}
+      : experiment_(experiment),
+        axis_(experiment.goniometer.rotation_axis()),
+        across_(unit(cross(experiment.beam.direction, axis_))) {}
 
   BlurResponse response(const Prediction& prediction) const;
   /// Its frames may lie beyond the scan.
   Shoebox shoebox(const Prediction& prediction, const Covariance& covariance) const;
-  Shoebox shoebox(const Prediction& prediction, const BlurResponse& own, const ProfileModel& model) const;
+  LaboratoryProfile profile_at(const ProfileModel& model, double z) const;
+  /// What the response gives with the model's variances and drifts, at a fraction of its cost.
+  Shoebox shoebox(const Prediction& prediction, const LaboratoryProfile& profile) const;
   Shoebox shoebox(const Prediction& prediction, const ProfileModel& model) const {
-    return shoebox(prediction, response(prediction), model);
+    return shoebox(prediction, profile_at(model, prediction.z));
   }
   /// The model must have pieces.
   SplitShape split_shape(const Prediction& prediction, const BlurResponse& own, const ProfileModel& model) const;
@@ -104,10 +117,14 @@ class SpotGeometry {
   double zeta(const Prediction& prediction) const;
 
  private:
+  struct Levers;
+
+  Levers levers(const Prediction& prediction) const;
   Vec3 ray(const Prediction& prediction) const { return unit(prediction.scattering + experiment_.beam.s0()); }
 
   const Experiment& experiment_;
   Vec3 axis_;
+  Vec3 across_;  // At right angles to that and to the beam
 };
 
 }  // namespace friedel

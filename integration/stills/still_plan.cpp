@@ -152,7 +152,7 @@ ReflectionPlan plan_stills(const Experiment& experiment, std::span<const Still> 
 
 void collect_shots(std::span<const Still> stills, const Measurements& measured, std::vector<Shot>& shots,
                    std::vector<Partial>& partials) {
-  const std::vector<Observation>& observations = measured.observations;
+  const Observations& observations = measured.observations;
   partials.reserve(partials.size() + observations.size());
   auto next = observations.begin();
   for (std::size_t s = 0; s < stills.size(); ++s) {

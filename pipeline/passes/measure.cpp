@@ -15,7 +15,7 @@ void add_sums_on_leader(const Team& team, Share frames, ReflectionPlan& plan) {
   for (std::size_t b = 0; b < plan.size() && !team.is_leader(); ++b) {
     const ReflectionBlock& block = plan[b];
     if (!block.boxes.empty() && block.boxes[0].first_frame < frames.end() && block.last_frame >= frames.first)
-      own[b] = std::move(plan[b].sums);
+      own[b].assign(block.sums.begin(), block.sums.end());
   }
   for (const auto& others : team.send_to_leader(own)) {
     parallel_for(plan.size(), [&](std::size_t b) {

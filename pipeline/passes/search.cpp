@@ -22,9 +22,12 @@ BackgroundImage survey_background(const Job& job, const Frames& frames, Warnings
   DecodeInput input = frames.input();
   input.rules = {experiment.detector, input.rules.type, {}};
   BackgroundImage background;
-  with_cpu_fallback(job.resources.backend("background", warnings), "background", warnings, [&](const Backend& backend) {
-    background = accumulate_background(backend, input, experiment.scan);
-  });
+  // Enough cores are done with it by the time that CUDA has started.
+  constexpr int enough_cores = 8;
+  const bool is_quicker_on_cpu = job.resources.is_starting() && thread_count() >= enough_cores;
+  with_cpu_fallback(
+      is_quicker_on_cpu ? Backend::cpu() : job.resources.backend("background", warnings), "background", warnings,
+      [&](const Backend& backend) { background = accumulate_background(backend, input, experiment.scan); });
   return background;
 }
 
@@ -48,10 +51,7 @@ Search survey_frames(const Job& job, const Frames& frames, bool finds_centre) {
   result.found.modules = find_module_edges(background, experiment.detector);
   if (!finds_centre) return result;
   std::optional<PixelPosition>& centre = result.found.background_centre;
-  job.clock.run("beam_centre", [&] {
-    with_cpu_fallback(job.resources.backend("beam_centre", result.warnings), "beam_centre", result.warnings,
-                      [&](const Backend& backend) { centre = find_beam_centre(backend, background, experiment); });
-  });
+  job.clock.run("beam_centre", [&] { centre = find_beam_centre(background, experiment); });
   if (centre) log::debug(fmt::format("The background is symmetric about {:.2f}, {:.2f}", centre->x, centre->y));
   return result;
 }
@@ -90,16 +90,26 @@ KnownSpots find_spots(const Job& job, Frames& frames, const SpotQuery& query, Wa
   std::vector<Stretch> stretches;
   for (std::vector<Stretch>& own : of_workers) std::ranges::move(own, std::back_inserter(stretches));
   std::ranges::sort(stretches, {}, &Stretch::first_frame);
-  SpotRun all;
-  for (int end_frame = 0; Stretch& next : stretches)
-    all.append(std::move(next.run), std::exchange(end_frame, next.end_frame) == next.first_frame && connect);
-  return {job.team.join(std::move(all).finish()), join_reports(job.team, workers->report())};
+  std::vector<std::size_t> starts;  // Of the stretches that no spot reaches into from before
+  for (std::size_t i = 0; i < stretches.size(); ++i) {
+    if (i == 0 || !connect || stretches[i].first_frame != stretches[i - 1].end_frame) starts.push_back(i);
+  }
+  starts.push_back(stretches.size());
+  std::vector<std::vector<FoundSpot>> spots(starts.size() - 1);
+  parallel_for(spots.size(), [&](std::size_t chain) {
+    SpotRun all;
+    for (std::size_t i = starts[chain]; i < starts[chain + 1]; ++i) all.append(std::move(stretches[i].run), true);
+    spots[chain] = std::move(all).finish();
+  });
+  return {job.team.join(concatenate(spots)), join_reports(job.team, workers->report())};
 }
 
 /// `survey` is called once the spots are found.
 std::vector<Spot> chosen_spots(const Job& job, Frames& frames, const SpotQuery& query, Warnings& warnings,
                                const std::function<const Survey&()>& survey) {
   KnownSpots own;
+  // The stage does not include the start of CUDA.
+  job.resources.gpu_count();
   if (query.known == nullptr) job.clock.run("spots", [&] { own = find_spots(job, frames, query, warnings); });
   const KnownSpots& all = query.known != nullptr ? *query.known : own;
   const Survey& fixed = survey();
@@ -141,8 +151,9 @@ void report_decoding(const DecodeReport& report, const Sweep& sweep, Warnings& w
 
 Search search_frames(const Job& job, Frames& frames, const SpotQuery& query) {
   // The CPU has no spare cores for it to run beside the spots.
-  auto surveying = std::async(job.resources.gpu_count() > 0 ? std::launch::async : std::launch::deferred,
-                              [&] { return survey_frames(job, frames, query.finds_centre); });
+  auto surveying = std::async(
+      job.resources.is_starting() || job.resources.gpu_count() > 0 ? std::launch::async : std::launch::deferred,
+      [&] { return survey_frames(job, frames, query.finds_centre); });
   Search search;
   Warnings warnings;
   std::vector<Spot> spots =

@@ -100,7 +100,7 @@ class SpotsByIndex {
 
 /// For one sweep, whose observations are adjacent.
 void add_footprints(IntegratedData& data, std::size_t number, const ProfileModel& model, const SpotsByIndex& spots) {
-  const std::vector<Observation>& all = data.unmerged.observations;
+  const Observations& all = data.unmerged.observations;
   const Experiment& experiment = data.unmerged.sweeps[number];
   const auto own =
       std::ranges::equal_range(all, number, {}, [](const Observation& seen) -> std::size_t { return seen.sweep; });

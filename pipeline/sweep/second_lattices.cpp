@@ -8,6 +8,7 @@
 #include "common/log.h"
 #include "common/model/alignment.h"
 #include "common/model/cell_match.h"
+#include "scaling/tally.h"
 
 namespace friedel {
 namespace {
@@ -21,10 +22,16 @@ double information_in(const ScaledSet& scaled) {
   return sum;
 }
 
-UnmergedData with_sweeps_of(const std::vector<SecondLattice>& seconds, UnmergedData data) {
+UnmergedData with_sweeps_of(const std::vector<SecondLattice>& seconds, const UnmergedData& first) {
+  std::vector<std::span<const Observation>> parts{first.observations};
+  for (const SecondLattice& second : seconds) parts.emplace_back(second.observations);
+  UnmergedData data{first.cell,         first.space_group,     first.sweeps,
+                    join_arrays(parts), first.spots_on_frames, first.cells};
+  Observation* next = data.observations.data() + first.observations.size();
   for (const SecondLattice& second : seconds) {
     const auto number = static_cast<std::uint16_t>(data.sweeps.size());
-    for (const Observation& seen : second.observations) data.observations.emplace_back(seen).sweep = number;
+    scaling::for_each_item(second.observations.size(), [&](std::size_t i) { next[i].sweep = number; });
+    next += second.observations.size();
     data.sweeps.push_back(second.experiment);
     data.spots_on_frames.push_back(second.spots_on_frames);
   }
@@ -61,9 +68,10 @@ std::unique_ptr<ScaledSet> scale_with_second_lattices(const Backend& backend, Un
                                                       StageClock& clock) {
   if (seconds.empty()) return scale_sweeps(backend, std::move(data), options, clock);
   report.second_lattices = relate_to_first(seconds, data);
-  std::unique_ptr<ScaledSet> alone = scale_sweeps(backend, data, options, clock), together;
+  UnmergedData with_seconds = with_sweeps_of(seconds, data);
+  std::unique_ptr<ScaledSet> alone = scale_sweeps(backend, std::move(data), options, clock), together;
   try {
-    together = scale_sweeps(backend, with_sweeps_of(seconds, std::move(data)), options, clock);
+    together = scale_sweeps(backend, std::move(with_seconds), options, clock);
   } catch (const NoResultError& error) {
     log::debug(fmt::format("With the second lattice: {}", error.what()));
   }

@@ -14,7 +14,7 @@ bool match_second_lattice(const Crystal& crystal, Crystal& second);
 /// The observations of such a lattice, as a sweep of their own.
 struct SecondLattice {
   Experiment experiment;
-  std::vector<Observation> observations;
+  Observations observations;
   std::vector<int> spots_on_frames;
   SweepSummary summary;  ///< Its `crystal` is that of the first lattice
   int sweep = 0;         ///< Of the first lattice, whose images show it

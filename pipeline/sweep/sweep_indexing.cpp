@@ -91,8 +91,7 @@ void refuse_if_blank(const IndexedDataSet& found, log::Level level) {
 }
 
 /// Returns the sweeps whose wedges leave the result in doubt.
-std::vector<std::size_t> try_to_index(const Job& job, const Backend& backend, const JobOptions& options,
-                                      IndexedDataSet& found) {
+std::vector<std::size_t> try_to_index(const Job& job, const JobOptions& options, IndexedDataSet& found) {
   std::vector<std::size_t> doubtful;
   for (std::size_t i = 0; i < found.wedges.size(); ++i) {
     if (!found.wedges[i].hold_all()) doubtful.push_back(i);
@@ -100,8 +99,8 @@ std::vector<std::size_t> try_to_index(const Job& job, const Backend& backend, co
   try {
     refuse_if_blank(found, options.log_level);
     found.indexing = {};
-    found.indexing =
-        index_and_refine(backend, found.searched, indexing_options(options.reduction, options.overrides), job.clock);
+    found.indexing = index_and_refine(job.resources.backend("indexing", found.warnings), found.searched,
+                                      indexing_options(options.reduction, options.overrides), job.clock);
   } catch (const NoResultError& error) {
     if (!doubtful.empty()) return doubtful;
     throw UnfinishedJob(error,
@@ -117,11 +116,10 @@ std::vector<std::size_t> try_to_index(const Job& job, const Backend& backend, co
   return doubtful;
 }
 
-IndexedDataSet search_and_index(const Job& job, const Backend& backend, DataSet data_set, const JobOptions& options,
-                                Extent extent) {
+IndexedDataSet search_and_index(const Job& job, DataSet data_set, const JobOptions& options, Extent extent) {
   IndexedDataSet found = search_sweeps(job, std::move(data_set), options, extent);
   while (true) {
-    const auto doubtful = try_to_index(job, backend, options, found);
+    const auto doubtful = try_to_index(job, options, found);
     if (doubtful.empty()) break;
     for (const std::size_t i : doubtful)
       widen_search(job, options, i, Wedges::covering(found.searched[i].experiment), found, found.warnings);
@@ -153,14 +151,14 @@ std::shared_ptr<const Survey> IndexedDataSet::survey(const Job& job, std::size_t
   return surveys[sweep] ? surveys[sweep] : std::make_shared<Survey>(make_survey(job, frames[sweep], of_job));
 }
 
-IndexedDataSet index_data_set(const Job& job, const Backend& backend, const DataSet& data_set,
-                              const JobOptions& options, Extent extent) {
-  IndexedDataSet found = search_and_index(job, backend, data_set, options, extent);
-  const std::vector<SweepPiece> pieces = cut_at_slips(
-      backend, found.searched, found.indexing, indexing_options(options.reduction, options.overrides), job.clock);
+IndexedDataSet index_data_set(const Job& job, const DataSet& data_set, const JobOptions& options, Extent extent) {
+  IndexedDataSet found = search_and_index(job, data_set, options, extent);
+  const std::vector<SweepPiece> pieces =
+      cut_at_slips(job.resources.backend("indexing", found.warnings), found.searched, found.indexing,
+                   indexing_options(options.reduction, options.overrides), job.clock);
   if (pieces.empty()) return found;
   found = {};
-  return search_and_index(job, backend, cut_into(data_set, pieces), options, Extent::all_frames);
+  return search_and_index(job, cut_into(data_set, pieces), options, Extent::all_frames);
 }
 
 void complete_search(const Job& job, const JobOptions& options, std::size_t sweep, IndexedDataSet& found) {

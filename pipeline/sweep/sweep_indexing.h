@@ -26,8 +26,7 @@ enum class Extent { wedges, all_frames };
 
 /// Searches all frames after all if wedges do not suffice, and cuts sweeps in which the crystal slipped. Throws
 /// UnfinishedJob for blank images or if there is no lattice.
-IndexedDataSet index_data_set(const Job& job, const Backend& backend, const DataSet& data_set,
-                              const JobOptions& options, Extent extent);
+IndexedDataSet index_data_set(const Job& job, const DataSet& data_set, const JobOptions& options, Extent extent);
 
 /// Finds and indexes the spots on all frames of one sweep. Its geometry stays as it is.
 void complete_search(const Job& job, const JobOptions& options, std::size_t sweep, IndexedDataSet& found);

@@ -19,11 +19,9 @@ bool are_screening_images(std::span<const Experiment> sweeps) {
 
 JobResult process_sweeps(const DataSet& data_set, const JobOptions& options, const Resources& resources,
                          StageClock& clock) {
-  Warnings of_backend;
-  const Backend backend = resources.backend("indexing and scaling", of_backend);
-  auto [found, models, integrated] = measure_sweeps({resources, options.progress, clock}, backend, data_set, options);
+  auto [found, models, integrated] = measure_sweeps({resources, options.progress, clock}, data_set, options);
   auto& [data, report, remains, plain, seconds] = integrated;
-  add_each_once(report.warnings, of_backend);
+  const Backend backend = resources.backend("scaling", report.warnings);
   report.device = backend.name();
   if (data.cells.size() == 1 && are_screening_images(data.sweeps)) {
     report.warnings.push_back(

@@ -148,6 +148,7 @@ std::optional<IntegratedDataSet> integrate_all(const Job& job, IndexedDataSet& f
   auto& [data, report, remains, plain, seconds] = result;
   remains.resize(sweeps.size());
   IntegrationCounts counts;
+  std::int64_t with_overloads = 0;
   for (std::size_t i = 0; i < sweeps.size(); ++i) {
     if (!sweeps[i]) continue;
     const IndexedSweep& indexed = found.indexing.sweeps[i];
@@ -170,6 +171,7 @@ std::optional<IntegratedDataSet> integrate_all(const Job& job, IndexedDataSet& f
     data.cells[indexed.crystal].sweeps.push_back(number);
     mask_digests.push_back(mask_digest);
     counts += measured.counts;
+    with_overloads += measured.with_overloads;
     SweepSummary& summary = report.sweeps.emplace_back(summarise(found.frames[i].sweep(), searched, indexed));
     summary.integration = measured.counts;
     summary.mosaicity = experiment.crystal->mosaicity;
@@ -193,8 +195,7 @@ std::optional<IntegratedDataSet> integrate_all(const Job& job, IndexedDataSet& f
   data.cell = data.sweeps.front().crystal->cell();
   say_at(options.log_level, fmt::format("Integrated {} observations", data.observations.size()));
   const TraceRange range("digests");
-  const auto is_overloaded = [](const Observation& o) { return (o.flags & Observation::overloaded) != 0; };
-  report_losses(std::ranges::count_if(data.observations, is_overloaded), counts, report.warnings);
+  report_losses(with_overloads, counts, report.warnings);
   add_digest(report, "spots", spot_digests);
   add_digest(report, "refinement", geometry_digests);
   add_digest(report, "shadows", mask_digests);
@@ -214,9 +215,9 @@ Evidence with_all_frames(Evidence evidence, const IndexedDataSet& found, const I
   return evidence;
 }
 
-std::optional<MeasuredDataSet> measure_data_set(const Job& job, const Backend& backend, const DataSet& data_set,
-                                                const JobOptions& options, Extent extent) {
-  IndexedDataSet found = index_data_set(job, backend, data_set, options, extent);
+std::optional<MeasuredDataSet> measure_data_set(const Job& job, const DataSet& data_set, const JobOptions& options,
+                                                Extent extent) {
+  IndexedDataSet found = index_data_set(job, data_set, options, extent);
   Profiles profiles;
   job.clock.run("profile_model", [&] { profiles = model_profiles(found.searched, found.indexing); });
   if (!options.overrides.polarisation) {
@@ -245,14 +246,11 @@ std::optional<MeasuredDataSet> measure_data_set(const Job& job, const Backend& b
 
 }  // namespace
 
-MeasuredDataSet measure_sweeps(const Job& job, const Backend& backend, const DataSet& data_set,
-                               const JobOptions& options) {
-  const auto warming =
-      std::async(backend.is_gpu() ? std::launch::async : std::launch::deferred, warm_up_indexing, backend);
-  if (auto measured = measure_data_set(job, backend, data_set, options, Extent::wedges)) return std::move(*measured);
+MeasuredDataSet measure_sweeps(const Job& job, const DataSet& data_set, const JobOptions& options) {
+  if (auto measured = measure_data_set(job, data_set, options, Extent::wedges)) return std::move(*measured);
   say_at(options.log_level,
          "Some frames between the wedges lack their reflections, so all frames are searched for spots");
-  return measure_data_set(job, backend, data_set, options, Extent::all_frames).value();
+  return measure_data_set(job, data_set, options, Extent::all_frames).value();
 }
 
 }  // namespace friedel

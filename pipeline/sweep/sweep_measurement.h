@@ -24,7 +24,6 @@ struct MeasuredDataSet {
 };
 
 /// Throws as process_sweeps does.
-MeasuredDataSet measure_sweeps(const Job& job, const Backend& backend, const DataSet& data_set,
-                               const JobOptions& options);
+MeasuredDataSet measure_sweeps(const Job& job, const DataSet& data_set, const JobOptions& options);
 
 }  // namespace friedel

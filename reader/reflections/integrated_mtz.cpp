@@ -60,7 +60,7 @@ std::optional<SourcedData> parse_integrated_mtz(std::string_view content, FileNo
     return std::nullopt;
   }
   constexpr std::size_t first_row = 80;
-  std::vector<Observation>& observations = record->data.observations;
+  Observations& observations = record->data.observations;
   observations.resize(mtz.nreflections);
   parallel_blocks(observations.size(), 16384, [&](std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) {

@@ -23,7 +23,7 @@ struct MtzRow {
 };
 
 struct WholeReflections {
-  std::vector<Observation> observations;
+  Observations observations;
   std::size_t stray_parts = 0;  ///< Rows that add up to no whole
 };
 

@@ -115,10 +115,9 @@ double overload_of(const std::vector<XdsRecord>& records, const XdsHeader& heade
 }
 
 /// Without the overloads, as in CORRECT: INTEGRATE takes their saturated pixels for counts.
-std::vector<Observation> usable_observations(const std::vector<XdsRecord>& records, const XdsHeader& header,
-                                             FileNotes& notes) {
+Observations usable_observations(const std::vector<XdsRecord>& records, const XdsHeader& header, FileNotes& notes) {
   const double overload = overload_of(records, header);
-  std::vector<Observation> observations;
+  Observations observations;
   observations.reserve(records.size());
   for (const XdsRecord& record : records) {
     if (!record.rejected && record.highest_count <= overload) observations.push_back(record.seen);

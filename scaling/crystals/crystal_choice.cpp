@@ -88,8 +88,8 @@ void warn_of_left_out(const CrystalComparison& found, const std::vector<Contrast
 }
 
 /// The statistics of some sweeps that are scaled by themselves, on the axes and to the resolution of the result.
-ShellStatistics merge_apart(const std::vector<int>& sweeps, const std::vector<Observation>& observations,
-                            const IndexMap& to_result, const Reduction& result, ResolutionRange range) {
+ShellStatistics merge_apart(const std::vector<int>& sweeps, const Observations& observations, const IndexMap& to_result,
+                            const Reduction& result, ResolutionRange range) {
   UnmergedData data{result.unmerged.cell, result.unmerged.space_group};
   for (const int sweep : sweeps) data.sweeps.push_back(result.unmerged.sweeps[sweep]);
   for (Observation seen : observations) {

@@ -28,8 +28,8 @@ class CrystalChoice {
   CrystalComparison found_;
   bool leaves_out_any_ = false;
   // For the statistics of the clusters that are not chosen:
-  std::vector<std::vector<Observation>> set_aside_;  ///< Of each
-  Mat3 change_of_basis_;                             ///< That led to their indices
+  std::vector<Observations> set_aside_;  ///< Of each
+  Mat3 change_of_basis_;                 ///< That led to their indices
 };
 
 }  // namespace friedel::scaling

@@ -54,7 +54,7 @@ bool trim_sweeps(const StillData& data, const UnmergedLimits& limits, std::vecto
 
 }  // namespace
 
-std::vector<Observation> merge_without_symmetry(const StillScaler& scaler) {
+Observations merge_without_symmetry(const StillScaler& scaler) {
   struct Sums {
     double weight = 0, weighted = 0;
     std::uint16_t flags = 0;
@@ -66,7 +66,7 @@ std::vector<Observation> merge_without_symmetry(const StillScaler& scaler) {
     sums[code].weighted += one.weight * one.intensity;
     sums[code].flags |= one.partial->flags & Observation::on_ice_ring;
   });
-  std::vector<Observation> means;
+  Observations means;
   for (std::size_t code = 0; code < sums.size(); ++code) {
     if (!(sums[code].weight > 0)) continue;
     const auto [h, k, l] = table.indices[code / 2];

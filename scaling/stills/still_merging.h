@@ -10,7 +10,7 @@
 namespace friedel::scaling {
 
 /// One observation for each index that was measured, Friedel mates apart: what symmetry is determined from.
-std::vector<Observation> merge_without_symmetry(const StillScaler& scaler);
+Observations merge_without_symmetry(const StillScaler& scaler);
 
 /// From the shots' common indices to the unique reflections of the space group.
 struct FinalGrouping {

@@ -7,7 +7,6 @@
 #include "common/pixel_mask.h"
 #include "image_analysis/azimuthal/azimuthal_integrator.h"
 #include "image_analysis/spots/spot_finder.h"
-#include "image_analysis/survey/convolver.h"
 #include "image_analysis/survey/frame_accumulator.h"
 #include "indexing/search/projection_engine.h"
 #include "integration/engine/bragg_integrator.h"
@@ -88,23 +87,6 @@ Run accumulation(const Backend& backend, int geometry) {
     for (int i = 0; i < frames_in(size); ++i) accumulator->add(frames.all[i], i);
     const FoldedFrames folded = accumulator->fold();
     return md5_hex(std::as_bytes(std::span(folded.pixels))) + md5_hex(std::as_bytes(std::span(folded.blocks)));
-  };
-}
-
-// Convolutions of a few small integers are integers, whatever an FFT does to the last bits.
-Run convolution(const Backend& backend, int geometry) {
-  return [geometry, convolver = std::shared_ptr(make_convolver(backend))](Size size) {
-    std::vector<float> planes(Convolver::inputs * Convolver::plane);
-    Random random(geometry, frames_in(size));
-    for (std::size_t plane = 0; plane < Convolver::inputs; ++plane) {
-      for (int i = 0; i < 40; ++i) planes[plane * Convolver::plane + i] = static_cast<float>(random.below(4));
-    }
-    const std::vector<float> results = convolver->convolve(planes);
-    std::vector<long> rounded;
-    for (std::size_t plane = 0; plane < Convolver::outputs; ++plane) {
-      for (int i = 0; i < 100; ++i) rounded.push_back(std::lround(results[plane * Convolver::plane + i]));
-    }
-    return digest_of(rounded);
   };
 }
 
@@ -198,7 +180,6 @@ const Conforming joined[] = {
     Conforming({"spot finding", spot_finding}),
     Conforming({"azimuthal integration", azimuthal_integration}),
     Conforming({"accumulation of frames", accumulation, false}),
-    Conforming({"convolution", convolution}),
     Conforming({"lattice search", lattice_search}),
     Conforming({"Bragg integration", bragg_integration}),
     Conforming({"cutting pixels", pixel_cutting}),

@@ -102,7 +102,7 @@ TEST_CASE("The beam stop and its arm are masked at 0.05 counts a pixel, and litt
   CHECK(needless == 0);
   CHECK(shadows.share_beyond_stop > 0.01);
 
-  const auto found = find_beam_centre(Backend::cpu(), image, test::plain_experiment(side, side, 32));
+  const auto found = find_beam_centre(image, test::plain_experiment(side, side, 32));
   REQUIRE(found);
   CHECK(std::hypot(found->x - centre.x, found->y - centre.y) < 1);
 }
@@ -124,8 +124,7 @@ TEST_CASE("A flat or empty background gives no beam centre") {
   const Experiment experiment = test::plain_experiment(300, 200, 4);
   const double level = GENERATE(0.0, 2.0);
   const DecodeInput input = test::poisson_frames(experiment, [level](int, int, int) { return level; });
-  CHECK_FALSE(
-      find_beam_centre(Backend::cpu(), accumulate_background(Backend::cpu(), input, experiment.scan), experiment));
+  CHECK_FALSE(find_beam_centre(accumulate_background(Backend::cpu(), input, experiment.scan), experiment));
 }
 
 TEST_CASE("On the real thaumatin stills the stop is masked, and the centre is within 2 pixels of the header's") {
@@ -134,7 +133,7 @@ TEST_CASE("On the real thaumatin stills the stop is masked, and the centre is wi
   const DecodeInput input(sweep.frames, experiment.detector, MaskTable(sweep.mask.words()));
   const BackgroundImage image = accumulate_background(Backend::cpu(), input, experiment.scan);
   const PixelPosition header = experiment.beam_centre();
-  const auto found = find_beam_centre(Backend::cpu(), image, experiment);
+  const auto found = find_beam_centre(image, experiment);
   REQUIRE(found);
   CHECK(std::hypot(found->x - header.x, found->y - header.y) < 2);
   const Shadows shadows = find_shadows(image, experiment);
@@ -142,16 +141,12 @@ TEST_CASE("On the real thaumatin stills the stop is masked, and the centre is wi
   CHECK(shadows.share < 0.03);
 }
 
-TEST_CASE("The shadow accumulator and the beam centre: cpu == gpu", "[gpu]") {
+TEST_CASE("The shadow accumulator: cpu == gpu", "[gpu]") {
   const Backend gpu = test::gpu_or_skip();
   const Scene scene = GENERATE(Scene{.stop = true}, Scene{.level = 40, .ice = true});
   const BackgroundImage on_cpu = scene.survey(), on_gpu = scene.survey(gpu);
   CHECK(std::ranges::equal(std::span(on_cpu.pixels), std::span(on_gpu.pixels)));
   CHECK(std::ranges::equal(std::span(on_cpu.blocks), std::span(on_gpu.blocks)));
-  const PixelPosition by_cpu = find_beam_centre(Backend::cpu(), on_cpu, Scene::experiment()).value();
-  const PixelPosition by_gpu = find_beam_centre(gpu, on_gpu, Scene::experiment()).value();
-  CHECK(by_cpu.x == by_gpu.x);
-  CHECK(by_cpu.y == by_gpu.y);
 }
 
 TEST_CASE("The survey's vector sums are the plain ones, with every instruction set") {

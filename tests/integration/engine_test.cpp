@@ -74,9 +74,9 @@ struct Field {
 
 Measurements fit_together(const Field& field, const DecodeInput& input) {
   ReflectionPlan plan(1);
-  plan[0].boxes = field.boxes;
+  plan[0].boxes = join_arrays(std::vector<std::span<const Shoebox>>{field.boxes});
   for (int i = 0; i < std::ssize(field.boxes); ++i) plan[0].reflections.push_back({{i, 0, 0}, 1, 0.2F});
-  plan[0].sums = field.integrate(input);
+  plan[0].sums = join_arrays(std::vector<std::span<const ShoeboxSums>>{field.integrate(input)});
   return fit_reflections(plan, {.d_min = 2, .frame_count = frames, .is_sweep = false, .keeps_plain = true});
 }
 
@@ -203,9 +203,9 @@ TEST_CASE("Each reflection is measured or counted under its cause") {
   field.boxes[20].z = -1;
   field.boxes.push_back(field.boxes[24]);
   ReflectionPlan plan(1);
-  plan[0].boxes = field.boxes;
+  plan[0].boxes = join_arrays(std::vector<std::span<const Shoebox>>{field.boxes});
   plan[0].reflections.assign(field.boxes.size(), {{1, 2, 3}, 1, 0.2F});
-  plan[0].sums = field.integrate(input);
+  plan[0].sums = join_arrays(std::vector<std::span<const ShoeboxSums>>{field.integrate(input)});
   plan[0].sums[12].background_area = 0;
   plan[0].unplanned.near_axis = 2;
   const Measurements measured = fit_reflections(plan, {.d_min = 2, .frame_count = frames});

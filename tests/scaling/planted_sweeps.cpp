@@ -53,7 +53,7 @@ class Truth {
 };
 
 void observe_reflection(const PlantedSweeps& planted, const Truth& truth, const Experiment& sweep, int number,
-                        const Miller& hkl, Random& random, std::vector<Observation>& observations) {
+                        const Miller& hkl, Random& random, Observations& observations) {
   const Vec3 vector = sweep.crystal->basis * to_vec3(hkl), axis{1, 0, 0};
   if (dot(vector, vector) * planted.d_min * planted.d_min > 1) return;
   const EwaldCrossings crossings = ewald_crossings(vector, sweep.beam.s0(), axis);
@@ -99,7 +99,7 @@ UnmergedData PlantedSweeps::observe() const {
         Crystal{rotation_matrix(Vec3{0.4 + number, 0.7 * seed, 0.3 - 2 * number}) * cell.reciprocal_basis()};
     const auto planes = map_blocks(2 * h_max + 1, 1, [&](std::size_t plane, std::size_t) {
       Random random(seed + 1000 * (number + 1), plane);
-      std::vector<Observation> observations;
+      Observations observations;
       for (int k = -k_max; k <= k_max; ++k) {
         for (int l = -l_max; l <= l_max; ++l) {
           observe_reflection(*this, truth, sweep, number, {static_cast<int>(plane) - h_max, k, l}, random,

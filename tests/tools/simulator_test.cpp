@@ -192,7 +192,7 @@ TEST_CASE("Zingers on spots do not reach the merged intensities, where equivalen
   const Reduction clean = reduce();
   const Instrument instrument = build_instrument(settings);
   const Sweep sweep = open_data_set({simulation.images}).sweeps.at(0);
-  std::map<int, std::vector<Observation>> equivalents;  // In 4/mmm
+  std::map<int, Observations> equivalents;  // In 4/mmm
   for (const Observation& spot : clean.unmerged.observations) {
     const auto [h, k, l] = spot.hkl;
     equivalents[1000000 * std::abs(l) + 1000 * std::abs(h * k) + std::abs(h) + std::abs(k)].push_back(spot);

@@ -37,7 +37,7 @@ Reduction planted_reduction() {
   return test::reduce(Backend::cpu(), data, {.space_group = "P 43 21 2"}, clock);
 }
 
-void sort_by_passage(std::vector<Observation>& observations) {
+void sort_by_passage(Observations& observations) {
   std::ranges::sort(observations, {}, [](const Observation& seen) { return std::tuple(seen.sweep, seen.hkl, seen.z); });
 }
 

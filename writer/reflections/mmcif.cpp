@@ -39,8 +39,7 @@ void add_unmerged(std::string& text, const UnmergedData& data) {
       loop("_diffrn.", sweeps) + loop("_diffrn_radiation.", beams) + loop("_diffrn_radiation_wavelength.", wavelengths);
   text += loop_header("_diffrn_refln.", {"diffrn_id", "id", "index_h", "index_k", "index_l", "intensity_net",
                                          "intensity_sigma", "pdbx_scan_angle", "pdbx_image_id"});
-  Buffer order = order_observations(data, Absences::drop);
-  const auto entries = order.as<OrderedObservation>();
+  const HostArray<OrderedObservation> entries = order_observations(data, Absences::drop);
   append_rows(text, entries.size(), [&](std::string& part, std::size_t i) {
     const Observation& seen = data.observations[entries[i].index];
     const Scan& scan = data.sweeps[seen.sweep].scan;

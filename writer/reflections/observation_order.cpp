@@ -6,35 +6,9 @@
 
 #include "common/model/wavelength_groups.h"
 #include "common/parallel.h"
+#include "symmetry/asu_map.h"
 
 namespace friedel {
-namespace {
-
-using Entries = std::vector<OrderedObservation>;
-
-/// One counting pass on h.
-ObservationLayers deal_into_layers(const std::vector<Entries>& blocks, int largest_h) {
-  const std::size_t layers = 2 * largest_h + 1;
-  const auto layer_of = [&](const OrderedObservation& entry) { return entry.unique[0] + largest_h; };
-  std::vector<std::vector<std::size_t>> places(blocks.size(), std::vector<std::size_t>(layers));
-  parallel_for(blocks.size(), [&](std::size_t block) {
-    for (const OrderedObservation& entry : blocks[block]) ++places[block][layer_of(entry)];
-  });
-  std::vector<std::size_t> starts{0};
-  for (std::size_t layer = 0; layer < layers; ++layer) {
-    std::size_t next = starts.back();
-    for (auto& of_block : places) next += std::exchange(of_block[layer], next);
-    starts.push_back(next);
-  }
-  Buffer buffer(starts.back() * sizeof(OrderedObservation));
-  const auto sorted = buffer.as<OrderedObservation>();
-  parallel_for(blocks.size(), [&](std::size_t block) {
-    for (const OrderedObservation& entry : blocks[block]) sorted[places[block][layer_of(entry)]++] = entry;
-  });
-  return {std::move(buffer), std::move(starts)};
-}
-
-}  // namespace
 
 std::vector<int> first_batches(const UnmergedData& data) {
   std::vector<int> firsts;
@@ -52,7 +26,12 @@ std::vector<int> first_batches(const UnmergedData& data) {
 std::vector<std::size_t> sweeps_to_write(const UnmergedData& data) {
   const std::vector<int> groups = group_by_wavelength(data.sweeps);
   std::vector<bool> is_observed(groups.size(), data.observations.empty());
-  for (const Observation& seen : data.observations) is_observed[groups[seen.sweep]] = true;
+  const int wavelengths = groups.empty() ? 0 : std::ranges::max(groups) + 1;
+  for (int found = 0; const Observation& seen : data.observations) {
+    if (is_observed[groups[seen.sweep]]) continue;
+    is_observed[groups[seen.sweep]] = true;
+    if (++found == wavelengths) break;
+  }
   std::vector<std::size_t> sweeps;
   for (std::size_t i = 0; i < groups.size(); ++i) {
     if (is_observed[groups[i]]) sweeps.push_back(i);
@@ -64,49 +43,43 @@ int frame_of(const Observation& observation, const Scan& scan) {
   return static_cast<int>(std::clamp<float>(observation.z, 0, static_cast<float>(std::max(scan.frame_count - 1, 0))));
 }
 
-std::span<const OrderedObservation> ObservationLayers::sort(std::size_t layer) {
-  const auto own = entries.as<OrderedObservation>().subspan(starts[layer], starts[layer + 1] - starts[layer]);
-  // The members in their order, as two integers.
-  std::ranges::sort(own, {}, [](const OrderedObservation& entry) {
-    return std::pair((std::int64_t{entry.unique[1]} * 65536 + entry.unique[2]) * 65536 + entry.isym,
-                     std::int64_t{entry.batch} << 32 | entry.index);
-  });
-  return own;
-}
-
-ObservationLayers layer_observations(const UnmergedData& data, Absences absences) {
+Layers<OrderedObservation> layer_observations(const UnmergedData& data, Absences absences) {
   const gemmi::SpaceGroup& group = gemmi::get_spacegroup_by_name(data.space_group);
-  const gemmi::GroupOps operations = group.operations();
-  const gemmi::ReciprocalAsu asu(&group);
+  const gemmi::GroupOps operations = group.operations(), centring{{gemmi::Op::identity()}, operations.cen_ops};
+  const symmetry::AsuMap to_asu(group);
   const std::vector<int> firsts = first_batches(data);
-  constexpr std::size_t block = 16384;
-  std::vector<int> largest_h(data.observations.size() / block + 1);
-  const auto blocks = map_blocks(data.observations.size(), block, [&](std::size_t begin, std::size_t end) {
-    Entries entries;
-    entries.reserve(end - begin);
-    int largest = 0;
+  HostArray<OrderedObservation> entries(data.observations.size());  // ISYM stays 0 in those that are left out
+  const auto reaches = map_blocks(entries.size(), 16384, [&](std::size_t begin, std::size_t end) {
+    int reach = 0;
     for (std::size_t i = begin; i < end; ++i) {
-      const Observation& observation = data.observations[i];
-      if ((observation.flags & Observation::rejected) != 0) continue;
-      if (absences == Absences::drop && operations.is_systematically_absent(observation.hkl)) continue;
-      const auto [unique, isym] = asu.to_asu(observation.hkl, operations);
-      const auto narrow = [](int value) { return static_cast<std::int16_t>(value); };
-      entries.push_back({{narrow(unique[0]), narrow(unique[1]), narrow(unique[2])},
-                         narrow(isym),
-                         firsts[observation.sweep] + frame_of(observation, data.sweeps[observation.sweep].scan),
-                         static_cast<std::uint32_t>(i)});
-      largest = std::max<int>(largest, std::abs(entries.back().unique[0]));
+      const Observation& seen = data.observations[i];
+      if ((seen.flags & Observation::rejected) != 0) continue;
+      const auto [unique, isym, is_general] = to_asu(seen.hkl);
+      if (absences == Absences::drop && (is_general ? centring : operations).is_systematically_absent(seen.hkl))
+        continue;
+      const auto lifted = [](int index) {
+        return static_cast<std::uint16_t>(index + OrderedObservation::index_offset);
+      };
+      entries[i] = {static_cast<std::uint32_t>(i),
+                    firsts[seen.sweep] + frame_of(seen, data.sweeps[seen.sweep].scan),
+                    static_cast<std::uint16_t>(isym),
+                    lifted(unique[2]),
+                    lifted(unique[1]),
+                    lifted(unique[0])};
+      reach = std::max(reach, std::abs(entries[i].unique()[0]));
     }
-    largest_h[begin / block] = largest;
-    return entries;
+    return reach;
   });
-  return deal_into_layers(blocks, std::ranges::max(largest_h));
+  const int reach = reaches.empty() ? 0 : std::ranges::max(reaches), layers = 2 * reach + 1;
+  return deal_into_layers<OrderedObservation>(entries, layers, [&](const OrderedObservation& entry) {
+    return entry.isym > 0 ? entry.unique()[0] + reach : layers;
+  });
 }
 
-Buffer order_observations(const UnmergedData& data, Absences absences) {
-  ObservationLayers layers = layer_observations(data, absences);
-  parallel_for(layers.starts.size() - 1, [&](std::size_t layer) { layers.sort(layer); });
-  return std::move(layers.entries);
+HostArray<OrderedObservation> order_observations(const UnmergedData& data, Absences absences) {
+  Layers<OrderedObservation> layers = layer_observations(data, absences);
+  parallel_for(layers.count(), [&](std::size_t layer) { sort_layer(layers[layer]); });
+  return std::move(layers.items);
 }
 
 }  // namespace friedel

@@ -1,20 +1,24 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "common/model/unmerged_data.h"
-#include "writer/file_content.h"
+#include "common/sorting.h"
 
 namespace friedel {
 
-/// An observation's place in a sorted file.
-struct OrderedObservation {
-  std::array<std::int16_t, 3> unique;  ///< The index in the asymmetric unit
-  std::int16_t isym;                   ///< How it got there, as an MTZ file counts
-  std::int32_t batch;
+/// An observation's place in a sorted file. It sorts as one little-endian integer.
+struct alignas(16) OrderedObservation {
+  static constexpr int index_offset = 1 << 15;
+
   std::uint32_t index;  ///< Among the observations
+  std::int32_t batch;
+  std::uint16_t isym;     ///< How it got into the asymmetric unit, as an MTZ file counts
+  std::uint16_t l, k, h;  ///< There, plus the offset
+
+  Miller unique() const { return {h - index_offset, k - index_offset, l - index_offset}; }
 };
 
 /// The batch number of each sweep's first frame. The first sweep keeps its frames' numbers, and each later one
@@ -30,17 +34,11 @@ int frame_of(const Observation& observation, const Scan& scan);
 enum class Absences { keep, drop };
 
 /// The observations that are not rejected, in layers of equal h that are not yet sorted within.
-struct ObservationLayers {
-  Buffer entries;                   ///< OrderedObservations
-  std::vector<std::size_t> starts;  ///< Of each layer, and then their count
+Layers<OrderedObservation> layer_observations(const UnmergedData& data, Absences absences);
 
-  /// Threads may sort different layers at once.
-  std::span<const OrderedObservation> sort(std::size_t layer);
-};
-
-ObservationLayers layer_observations(const UnmergedData& data, Absences absences);
+inline void sort_layer(std::span<OrderedObservation> layer) { sort_wide_keys(layer.data(), layer.size()); }
 
 /// Those entries, all sorted.
-Buffer order_observations(const UnmergedData& data, Absences absences);
+HostArray<OrderedObservation> order_observations(const UnmergedData& data, Absences absences);
 
 }  // namespace friedel

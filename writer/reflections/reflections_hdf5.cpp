@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <span>
 #include <type_traits>
 
 #include "common/version.h"
@@ -26,7 +27,8 @@ hid_t stored_type() {
 template <class Item>
 class Table {
  public:
-  Table(const Hdf5Node& parent, const std::string& name, const std::vector<Item>& items)
+  template <class Allocator>
+  Table(const Hdf5Node& parent, const std::string& name, const std::vector<Item, Allocator>& items)
       : node(parent.group(name, "NXcollection")), items_(items) {}
 
   /// `value` is a member, or a function of the item.
@@ -45,7 +47,7 @@ class Table {
   const Hdf5Node node;
 
  private:
-  const std::vector<Item>& items_;
+  std::span<const Item> items_;
 };
 
 void add_merged(const Hdf5Node& entry, const std::vector<MergedReflection>& reflections) {
@@ -66,7 +68,7 @@ void add_merged(const Hdf5Node& entry, const std::vector<MergedReflection>& refl
   table.add("free_flag", &Row::free_flag);
 }
 
-void add_observations(const Hdf5Node& entry, std::vector<Observation> observations) {
+void add_observations(const Hdf5Node& entry, Observations observations) {
   std::erase_if(observations, [](const Observation& seen) { return (seen.flags & Observation::rejected) != 0; });
   const Table table(entry, "observations", observations);
   table.add("hkl", &Observation::hkl);

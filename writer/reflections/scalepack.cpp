@@ -35,8 +35,7 @@ FileContent scalepack_unmerged(const UnmergedData& data) {
   constexpr double largest_tenths = 999'990;
   const gemmi::SpaceGroup& group = gemmi::get_spacegroup_by_name(data.space_group);
   const gemmi::GroupOps operations = group.operations();
-  Buffer order = order_observations(data, Absences::drop);
-  const auto entries = order.as<OrderedObservation>();
+  const HostArray<OrderedObservation> entries = order_observations(data, Absences::drop);
   double widest = 0;
   for (const Observation& seen : data.observations) {
     if ((seen.flags & Observation::rejected) == 0) widest = std::max(widest, widest_value(seen));
@@ -50,7 +49,7 @@ FileContent scalepack_unmerged(const UnmergedData& data) {
       Line& line = lines.as<Line>()[i];
       line.fill(' ');
       for (int k = 0; k < 3; ++k)
-        put_number(&line[4 * k + 4], seen.hkl[k]), put_number(&line[4 * k + 16], entry.unique[k]);
+        put_number(&line[4 * k + 4], seen.hkl[k]), put_number(&line[4 * k + 16], entry.unique()[k]);
       put_number(&line[30], entry.batch % 1'000'000);
       put_number(&line[32], operations.is_reflection_centric(seen.hkl) ? 0 : 2 - entry.isym % 2);
       put_number(&line[34], 0);  // The side of the spindle

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <memory>
 
 #include "writer/reflections/batch_headers.h"
@@ -36,9 +37,9 @@ UnmergedRow unmerged_row(const OrderedObservation& entry, const UnmergedData& da
   const auto real = [](auto number) { return static_cast<float>(number); };
   const Observation& seen = data.observations[entry.index];
   const float angle = real(data.sweeps[seen.sweep].scan.angle_at(seen.z));
-  return {real(entry.unique[0]),
-          real(entry.unique[1]),
-          real(entry.unique[2]),
+  return {real(entry.unique()[0]),
+          real(entry.unique()[1]),
+          real(entry.unique()[2]),
           real(entry.isym),
           real(entry.batch),
           seen.intensity,
@@ -52,12 +53,19 @@ UnmergedRow unmerged_row(const OrderedObservation& entry, const UnmergedData& da
 }  // namespace
 
 PlannedFile plan_unmerged_mtz(const UnmergedData& data, const Provenance& provenance) {
-  const auto layers = std::make_shared<ObservationLayers>(layer_observations(data, Absences::drop));
+  const auto layers = std::make_shared<Layers<OrderedObservation>>(layer_observations(data, Absences::drop));
   PlannedFile plan{layers->starts};
   for (std::size_t& start : plan.starts) start *= sizeof(UnmergedRow);
   plan.fill = [layers, &data](std::size_t layer, std::span<std::byte> bytes) {
     UnmergedRow* row = rows_in<UnmergedRow>(bytes).data();
-    for (const OrderedObservation& entry : layers->sort(layer)) *row++ = unmerged_row(entry, data);
+    const std::span<OrderedObservation> entries = (*layers)[layer];
+    sort_layer(entries);
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      const Observation& ahead = data.observations[entries[std::min(i + 16, entries.size() - 1)].index];
+      __builtin_prefetch(&ahead.intensity);
+      __builtin_prefetch(&ahead.sweep);
+      row[i] = unmerged_row(entries[i], data);
+    }
   };
   plan.covers = [provenance, &data](std::span<const std::byte> rows) {
     return mtz_covers(unmerged_header(data, provenance), rows);

@@ -69,8 +69,7 @@ std::string header(const UnmergedData& data, const Experiment& sweep, const Mat3
 }  // namespace
 
 FileContent xds_ascii(const UnmergedData& data, std::size_t sweep) {
-  Buffer order = order_observations(data, Absences::keep);
-  const auto entries = order.as<OrderedObservation>();
+  const HostArray<OrderedObservation> entries = order_observations(data, Absences::keep);
   const double first_z = data.sweeps[sweep].scan.first_frame_number - 1;
   const Mat3 change = to_standard_setting(gemmi::get_spacegroup_by_name(data.space_group));
   const IndexMap reindex(change);

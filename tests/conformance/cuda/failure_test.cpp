@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "common/program.h"
+#include "indexing/indexing.h"
 #include "tests/conformance/cuda/rig.h"
 #include "tests/conformance/engines.h"
 #include "tests/conformance/small_job.h"
@@ -54,7 +55,7 @@ void check_job_survives(int step, int offset) {
     CAPTURE(failing, name);
     CHECK(outcome.md5s == expected);
     CHECK(Holdings() == before);
-    const bool harmless = text.find("single frames") != text.npos || text.find("not warmed up") != text.npos;
+    const bool harmless = text.find("single frames") != text.npos;
     // Which worker uploads a shared table is a race, so a job's last operation may not come.
     if (count >= failing) CHECK((outcome.fell_back() ? text.find("with the CPU") != text.npos : harmless));
     fallbacks += outcome.fell_back() ? 1 : 0;
@@ -70,11 +71,11 @@ struct Disaster {
 };
 
 const std::vector<Disaster> disasters{
-    {"disguised", "a stream", 2, "indexing and scaling"},
+    {"disguised", "a stream", 2, "(spots|background)"},
     {"disguised", "decoded frames", 1, "(spots|background)"},
     {"trap", "the spot finder", 1, "spots"},
     {"trap", "the folding of frames", 1, "background"},
-    {"trap", "the product of spectra", 1, "beam_centre"},
+
     {"trap", "an FFT", 4, "indexing"},
     {"trap", "the projection of spots", 3, "(indexing|refinement)"},
     {"disguised", "shoeboxes", 1, "integration"},
@@ -85,6 +86,7 @@ const std::vector<Disaster> disasters{
 };
 
 int meet(const Disaster& disaster, const std::string& images) {
+  warm_up_indexing(Backend::gpu(0));
   run_job(on_gpu, images);  // With all loaded, stages are short, and those beside the disaster end before it
   std::atomic<int> count = 0;
   cuda::inject_failures([&](Operation operation) {

@@ -137,7 +137,7 @@ TEST_CASE("XDS_ASCII.HKL gives its observations and its geometry") {
 }
 
 TEST_CASE("An XDS file reads the same with CRLF, a byte order mark, blank lines or gzip") {
-  const std::vector<Observation> plain = read_contents({corrected}).data.observations;
+  const Observations plain = read_contents({corrected}).data.observations;
   CHECK(read_contents({"\xEF\xBB\xBF" + replaced(corrected, "\n", " \r\n\r\n")}).data.observations == plain);
   CHECK(read_contents({corrected.substr(0, corrected.size() - 1)}).data.observations == plain);
   const TemporaryFolder folder;
@@ -184,7 +184,7 @@ TEST_CASE("INTEGRATE.HKL is corrected for polarisation, and its variances are th
  2 0 3 3.000E+03 1.000E+02 1000.5  100.5 3.2 0.5 100 90 5001 0 0 0 1 2 3 4 5 1
 !END_OF_DATA
 )"});
-  const std::vector<Observation>& seen = files.data.observations;
+  const Observations& seen = files.data.observations;
   CHECK(seen.at(0).intensity == Approx(3000 * 0.75 / 0.505));
   CHECK(seen.at(1).intensity == Approx(3000 * 0.75 / 0.995));
   CHECK(seen[0].sigma / seen[0].intensity == Approx(40.0 / 3000));
@@ -243,7 +243,7 @@ TEST_CASE("An unmerged MTZ gives observed indices, sweeps and whole reflections"
   CHECK(data.sweeps[1].scan == Scan{-90, 1, 1, 11});
   CHECK(data.sweeps[1].goniometer.rotation_axis() == Vec3{-1, 0, 0});
   CHECK(data.sweeps[0].beam.wavelength == Approx(1.1));
-  const std::vector<Observation>& seen = data.observations;
+  const Observations& seen = data.observations;
   REQUIRE(seen.size() == 4);
   CHECK(seen[0] == Observation{.hkl = {-1, -2, -3}, .intensity = 10, .sigma = 1, .z = 0.5});
   CHECK(seen[1].z == Approx(2.02).margin(1e-4));
@@ -287,7 +287,7 @@ TEST_CASE("Weak reflections take the fitted intensity, and strong ones the summe
       {"YM/ISYM", "BBATCH", "JI", "QSIGI", "JIPR", "QSIGIPR"},
       {1, 2, 3, 1, 1, 20, 9, 30, 6, /**/ 1, 2, 4, 1, 1, 9e4, 300, 8e4, 290, /**/ 1, 2, 5, 1, 1, 7, 9, NAN, NAN});
   add_batch(mtz, 1, 0, 1);
-  const std::vector<Observation> seen = read_contents({bytes_of(mtz)}).data.observations;
+  const Observations seen = read_contents({bytes_of(mtz)}).data.observations;
   CHECK(seen.at(0).intensity == Approx(30));
   CHECK(seen.at(1).intensity == Approx(9e4));
   CHECK(seen.at(2).intensity == 7);
