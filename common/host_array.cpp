@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <new>
 
+#include "common/scratch_space.h"
+
 namespace friedel {
 namespace {
 
@@ -29,15 +31,26 @@ std::span<std::byte> map_pages(std::size_t bytes) {
 
 void unmap_pages(std::span<std::byte> memory) noexcept { munmap(memory.data(), memory.size()); }
 
-void* allocate_zeros(std::size_t bytes) {
-  if (bytes >= mapped_from) return map_pages(bytes).data();
-  void* memory = std::calloc(bytes, 1);
-  if (memory == nullptr) throw std::bad_alloc();
-  return memory;
+void* allocate_zeros(std::size_t bytes, Spilling spilling) {
+  if (bytes < mapped_from) {
+    void* memory = std::calloc(bytes, 1);
+    if (memory == nullptr) throw std::bad_alloc();
+    return memory;
+  }
+  if (spilling == Spilling::never) return map_pages(bytes).data();
+  if (void* in_file = ScratchSpace::book(in_whole_pages(bytes))) return in_file;
+  try {
+    return map_pages(bytes).data();
+  } catch (const std::bad_alloc&) {
+    ScratchSpace::unbook(in_whole_pages(bytes));
+    throw;
+  }
 }
 
-void free_zeros(void* memory, std::size_t bytes) noexcept {
-  bytes < mapped_from ? std::free(memory) : unmap_pages({static_cast<std::byte*>(memory), in_whole_pages(bytes)});
+void free_zeros(void* memory, std::size_t bytes, Spilling spilling) noexcept {
+  if (bytes < mapped_from) return std::free(memory);
+  unmap_pages({static_cast<std::byte*>(memory), in_whole_pages(bytes)});
+  if (spilling == Spilling::allowed) ScratchSpace::unbook(in_whole_pages(bytes));
 }
 
 void use_small_pages(std::span<std::byte> memory) {

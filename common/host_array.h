@@ -15,20 +15,23 @@ namespace friedel {
 std::span<std::byte> map_pages(std::size_t bytes);
 void unmap_pages(std::span<std::byte> memory) noexcept;
 
-void* allocate_zeros(std::size_t bytes);
-void free_zeros(void* memory, std::size_t bytes) noexcept;
+/// To a ScratchSpace.
+enum class Spilling { allowed, never };
 
-template <class T>
+void* allocate_zeros(std::size_t bytes, Spilling spilling);
+void free_zeros(void* memory, std::size_t bytes, Spilling spilling) noexcept;
+
+template <class T, class Rule = std::integral_constant<Spilling, Spilling::allowed>>
 struct ZeroAllocator {
   static_assert(std::is_trivially_copyable_v<T>);
   using value_type = T;
 
   ZeroAllocator() = default;
   template <class U>
-  explicit ZeroAllocator(const ZeroAllocator<U>& /*other*/) {}
+  explicit ZeroAllocator(const ZeroAllocator<U, Rule>& /*other*/) {}
 
-  T* allocate(std::size_t count) { return static_cast<T*>(allocate_zeros(count * sizeof(T))); }
-  void deallocate(T* memory, std::size_t count) { free_zeros(memory, count * sizeof(T)); }
+  T* allocate(std::size_t count) { return static_cast<T*>(allocate_zeros(count * sizeof(T), Rule::value)); }
+  void deallocate(T* memory, std::size_t count) { free_zeros(memory, count * sizeof(T), Rule::value); }
   void construct(T* /*place*/) {}
   bool operator==(const ZeroAllocator&) const = default;
 };
@@ -37,6 +40,10 @@ struct ZeroAllocator {
 /// never written costs nothing. It starts as zeros, but what grows back after shrinking is undefined.
 template <class T>
 using HostArray = std::vector<T, ZeroAllocator<T>>;
+
+/// The same for frames that are being worked on, which have a budget of their own.
+template <class T>
+using FrameArray = std::vector<T, ZeroAllocator<T, std::integral_constant<Spilling, Spilling::never>>>;
 
 /// The parts one after another, copied by all threads.
 template <class T>
@@ -63,8 +70,8 @@ void use_small_pages(std::span<std::byte> memory);
 
 /// For one of which only scattered elements will be written.
 template <class T>
-HostArray<T> sparse_host_array(std::size_t size) {
-  HostArray<T> array(size);
+FrameArray<T> sparse_frame_array(std::size_t size) {
+  FrameArray<T> array(size);
   use_small_pages(std::as_writable_bytes(std::span(array)));
   return array;
 }

@@ -20,7 +20,9 @@ class PixelMask {
   }
   std::size_t excluded_count() const {
     std::size_t count = 0;
-    for (const std::uint32_t word : words_) count += std::popcount(word);
+    for (const std::uint32_t word : words_) {
+      if (word != 0) count += std::popcount(word);
+    }
     return count;
   }
   /// Pixel i is bit i % 32 of word i / 32.

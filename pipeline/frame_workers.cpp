@@ -27,7 +27,7 @@ std::size_t stored_bytes(const DecodeInput& input, std::span<const int> frames) 
   for (const int frame : frames) {
     bytes += input.frames->expected_size(frame) + input.pixel_count() / 500 + 64;
   }
-  return bytes;
+  return bytes + bytes / 32;  // For the ends of the decoder's slabs
 }
 
 // A GPU's workers mostly wait, so they have threads of their own, and leave TBB's free for the host's work.

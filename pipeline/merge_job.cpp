@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <gemmi/symmetry.hpp>
 
 #include "common/log.h"
 #include "common/md5.h"
+#include "common/scratch_space.h"
 #include "pipeline/chosen_frames.h"
 #include "pipeline/reduction.h"
 #include "pipeline/sweep/second_lattices.h"
@@ -92,13 +94,15 @@ JobResult reduce_files(UnmergedFiles& files, const ReductionOptions& given, cons
     stated.space_group = files.data.space_group;
     stated.cell = options.cell.value_or(files.data.cell);
   }
-  auto scaled = scale_with_second_lattices(backend, std::move(files.data), seconds, stated, report, clock);
+  auto scaled = scale_with_second_lattices(resources, backend, std::move(files.data), seconds, stated, report, clock);
   return reduce_and_validate(backend, std::move(scaled), options, std::move(report), clock);
 }
 
 }  // namespace
 
 ProcessResult merge_files(const MergeOptions& options, const Resources& resources, StageClock& clock) {
+  const ScratchSpace scratch(std::filesystem::absolute(options.output.prefix).parent_path(),
+                             resources.reflection_budget());
   UnmergedFiles files;
   JobResult result;
   try {

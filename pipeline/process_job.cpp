@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <future>
 
 #include "common/log.h"
+#include "common/scratch_space.h"
 
 namespace friedel {
 namespace {
@@ -51,11 +53,15 @@ ProcessResult process_data_set(const DataSet& data_set, const ProcessOptions& op
   if (options.output.h5) protect_images(data_set, options.output);
   if (!stills) check_integrated_output(options.output);
   announce(data_set);
+  const std::string folder = std::filesystem::absolute(options.output.prefix).parent_path();
+  const ScratchSpace scratch(folder, resources.reflection_budget());
   JobOptions job = options.job;
 
   job.reduction = with_stated_settings(std::move(job.reduction), data_set.stated);
   job.keep_integration |= options.output.dials;
   const auto finish = [&](StillsJobResult& result, const TextSource& stream) {
+    const auto releasing = std::async(options.ends_program ? std::launch::async : std::launch::deferred,
+                                      &Resources::release_idle_memory, &resources);
     WrittenResults written =
         write_results(options.output, result.reduction, result.report, clock, stream, facts_of(data_set));
     result.report.rows.reset();
@@ -64,7 +70,6 @@ ProcessResult process_data_set(const DataSet& data_set, const ProcessOptions& op
   };
   try {
     if (stills) {
-      const std::string folder = std::filesystem::absolute(options.output.prefix).parent_path();
       StillsJobResult result =
           process_stills(data_set, {.common = job, .scratch_folder = folder, .ranks = options.ranks}, resources, clock);
       return finish(result, [&](const TextSink& sink) { write_stream(data_set, result, sink); });

@@ -11,7 +11,8 @@ class Ranks;
 struct ProcessOptions {
   JobOptions job;
   OutputOptions output;
-  Ranks* ranks = nullptr;  ///< That help with stills: see process_on_ranks
+  bool ends_program = false;  ///< Then its pools are given up while the files are written, and not at the exit
+  Ranks* ranks = nullptr;     ///< That help with stills: see process_on_ranks
 };
 
 /// It has stills only if the job was asked to keep its integration.

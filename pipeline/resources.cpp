@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <limits>
 
 #include "common/gpu_stand_in.h"
@@ -11,6 +12,7 @@
 #include "common/stage.h"
 
 #if FRIEDEL_HAS_CUDA
+#include "common/cuda/host_memory.h"
 #include "common/cuda/memory_pool.h"
 #endif
 
@@ -18,7 +20,7 @@ namespace friedel {
 namespace {
 
 // More than this many streams only queue up behind the card.
-constexpr int most_gpu_workers = 24;
+constexpr int most_gpu_workers = 16;
 
 StartedGpus start_gpus(DeviceChoice choice, NodeShare share) {
   if (choice == DeviceChoice::cpu) return {};
@@ -61,6 +63,8 @@ std::vector<int> NodeShare::gpus_among(int count) const {
   return devices;
 }
 
+void prefer_quick_start() { setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0); }
+
 Resources::Resources(const ResourceOptions& options)
     : memory_(options.memory), workers_(options.workers.value_or(0)), share_(options.share) {
   if (const int threads = options.workers.value_or(share_.threads); threads > 0) limit_threads(threads);
@@ -101,6 +105,12 @@ std::size_t Resources::host_memory_budget() const {
   return std::min(memory_.value_or(host_memory_limit()), host_memory_limit() / 2 / share_.on_host);
 }
 
+std::size_t Resources::reflection_budget() const {
+  constexpr std::size_t least = std::size_t{256} << 20;  // The program itself takes about as much
+  const std::size_t share = host_memory_limit() / share_.on_host;
+  return std::max(std::min(memory_.value_or(share), share) / 4 * 3, least);
+}
+
 std::size_t Resources::memory_budget() const {
   if (gpu_count() == 0) return host_memory_budget();
   std::size_t least = std::numeric_limits<std::size_t>::max();
@@ -108,6 +118,20 @@ std::size_t Resources::memory_budget() const {
   if (memory_) return least;
   const int cards = find_gpus().count;
   return least / ((share_.on_gpus + cards - 1) / cards);
+}
+
+void Resources::release_idle_memory() const {
+#if FRIEDEL_HAS_CUDA
+  cuda::unpin_idle_memory();
+#endif
+  release_gpu_memory();
+}
+
+void Resources::release_gpu_memory() const {
+#if FRIEDEL_HAS_CUDA
+  const TraceRange range("release memory");
+  cuda::release_idle_memory();
+#endif
 }
 
 void Resources::take_all_cores() const {

@@ -27,7 +27,7 @@ struct NodeShare {
 struct ResourceOptions {
   DeviceChoice device = DeviceChoice::automatic;
   std::optional<int> workers;
-  std::optional<std::size_t> memory;  ///< Bytes for frames and engines: on each GPU, or on the host without one
+  std::optional<std::size_t> memory;  ///< Bytes for frames, on each GPU or else the host, and for reflections
   NodeShare share;
 };
 
@@ -35,6 +35,10 @@ struct StartedGpus {
   std::vector<int> devices;
   std::string failure;  ///< Why a card that is there could not be started
 };
+
+/// For a program that makes one job and ends, before it has other threads. CUDA then opens two queues to each card and
+/// not eight, which shortens its start and its end by a third each.
+void prefer_quick_start();
 
 /// The processors and memory of one job. CUDA starts in the background, so make this before reading headers.
 class Resources {
@@ -55,6 +59,12 @@ class Resources {
   std::size_t memory_budget() const;
   /// What that would be without a GPU.
   std::size_t host_memory_budget() const;
+  /// What arrays of reflections may take on the host.
+  std::size_t reflection_budget() const;
+  /// Gives up what the pools hold for later work, on the GPUs and for copies to them.
+  void release_idle_memory() const;
+  /// The same on the GPUs alone.
+  void release_gpu_memory() const;
   /// For when the other ranks have no more work. --workers still holds.
   void take_all_cores() const;
 

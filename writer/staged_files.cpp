@@ -84,6 +84,11 @@ class StagedFiles::File {
     if (const int code = write_fully(descriptor_, bytes)) throw unwritable(path_, code);
   }
 
+  /// File systems start to write a file out before they let it replace another. That need not wait for the rest.
+  void prepare_to_replace() const {
+    if (access(path_.c_str(), F_OK) == 0) sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+  }
+
   /// All that can still fail for want of space: the name's entry, and a network file system's last writes.
   void finish() {
     if (temporary_.empty()) {
@@ -125,6 +130,7 @@ void StagedFiles::add(const std::string& path, const FileContent& covers, std::s
   file->append(std::as_bytes(std::span(covers.head)));
   file->append(body);
   file->append(std::as_bytes(std::span(covers.tail)));
+  file->prepare_to_replace();
   const std::lock_guard lock(mutex_);
   files_.push_back(std::move(file));
 }

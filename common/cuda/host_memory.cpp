@@ -30,9 +30,15 @@ class PinnedPool {
   }
 
   void give_back(std::span<std::byte> block) noexcept {
-    if (keep(block)) return;
-    cudaHostUnregister(block.data());
-    unmap_pages(block);
+    if (!keep(block)) unpin(block);
+  }
+
+  void unpin_idle() {
+    const std::lock_guard lock(mutex_);
+    for (std::span<std::byte>& idle : idle_) {
+      if (!idle.empty()) unpin(std::exchange(idle, {}));
+    }
+    idle_bytes_ = 0;
   }
 
   PoolCounters counters() {
@@ -70,6 +76,11 @@ class PinnedPool {
     return status;
   }
 
+  static void unpin(std::span<std::byte> block) {
+    cudaHostUnregister(block.data());
+    unmap_pages(block);
+  }
+
   bool keep(std::span<std::byte> block) {
     const std::lock_guard lock(mutex_);
     counters_.bytes_in_use -= block.size();
@@ -92,6 +103,8 @@ PinnedPool& pinned_pool() {
 }
 
 }  // namespace
+
+void unpin_idle_memory() { pinned_pool().unpin_idle(); }
 
 PoolCounters pinned_counters() { return pinned_pool().counters(); }
 

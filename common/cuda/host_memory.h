@@ -35,6 +35,9 @@ class PinnedBuffer {
   std::span<std::byte> memory_;
 };
 
+/// Of the pool, and not of any buffer.
+void unpin_idle_memory();
+
 /// Of all pinned buffers.
 PoolCounters pinned_counters();
 

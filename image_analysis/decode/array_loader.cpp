@@ -16,8 +16,8 @@ class CpuArrayLoader final : public ArrayLoader {
     const std::size_t pixels = detector_.pixel_count(), stride = FrameBatch::stride_for(pixels);
     const std::size_t pixel_bytes = bytes_per_pixel(array.type);
     if (codes_.size() < stride * count) {
-      large_counts_ = sparse_host_array<std::uint32_t>(stride * count);
-      codes_ = HostArray<std::uint16_t>(stride * count);
+      large_counts_ = sparse_frame_array<std::uint32_t>(stride * count);
+      codes_ = FrameArray<std::uint16_t>(stride * count);
     }
     for (int i = 0; i < count; ++i) {
       const FrameTarget target{codes_.data() + i * stride, large_counts_.data() + i * stride,
@@ -34,8 +34,8 @@ class CpuArrayLoader final : public ArrayLoader {
  private:
   Detector detector_;
   MaskTable mask_;
-  HostArray<std::uint16_t> codes_;
-  HostArray<std::uint32_t> large_counts_;
+  FrameArray<std::uint16_t> codes_;
+  FrameArray<std::uint32_t> large_counts_;
 };
 
 }  // namespace

@@ -51,18 +51,24 @@ __device__ std::uint32_t widen_pair(std::uint32_t first, std::uint32_t second, u
   return pair;
 }
 
-// Stores 32 pixels as if all were masked or below 128, which nearly all are. Returns a bit for each that is not.
+// Stores 32 pixels as if all were masked or below 128, which nearly all are. Returns a bit for each that is not. Two
+// lanes share 64 pixels in turns of eight, so that they write whole sectors.
 template <int PixelBytes>
-__device__ std::uint32_t store_low_counts(const FrameTarget& target, const std::uint32_t* words,
-                                          std::uint32_t words_in_plane, std::size_t first) {
+__device__ std::uint32_t store_low_counts(const FrameTarget& target, const uint2* planes, std::uint32_t stride,
+                                          std::size_t first, unsigned turn) {
   static_assert(pixel_code::masked == 0xFFFF);
-  const std::uint32_t masked = reinterpret_cast<const std::uint32_t*>(target.mask)[first / 32];
-  std::uint32_t rows[8], high = 0;
+  const auto own = [turn](uint2 bits) { return __byte_perm(bits.x, bits.y, 0x6420 + 0x1111 * turn); };
+  const std::uint32_t masked = own(reinterpret_cast<const uint2*>(target.mask)[first / 64]);
+  std::uint32_t rows[8];
 #pragma unroll
-  for (int plane = 0; plane < 7; ++plane) rows[plane] = words[plane * words_in_plane] | masked;
+  for (int plane = 0; plane < 7; ++plane) rows[plane] = own(planes[plane * stride]) | masked;
   rows[7] = masked;
+  uint2 high{0, 0};
 #pragma unroll
-  for (int plane = 7; plane < 8 * PixelBytes; ++plane) high |= words[plane * words_in_plane];
+  for (int plane = 7; plane < 8 * PixelBytes; ++plane) {
+    const uint2 bits = planes[plane * stride];
+    high = {high.x | bits.x, high.y | bits.y};
+  }
 #pragma unroll
   for (int shift = 4; shift > 0; shift /= 2) {
     const std::uint32_t lower = shift == 4 ? 0x0F0F0F0F : shift == 2 ? 0x33333333 : 0x55555555;
@@ -76,26 +82,26 @@ __device__ std::uint32_t store_low_counts(const FrameTarget& target, const std::
   }
 #pragma unroll
   for (unsigned byte = 0; byte < 4; ++byte) {
-    reinterpret_cast<uint4*>(target.codes + first)[byte] = {
+    reinterpret_cast<uint4*>(target.codes + first)[2 * byte + turn] = {
         widen_pair(rows[0], rows[1], byte), widen_pair(rows[2], rows[3], byte), widen_pair(rows[4], rows[5], byte),
         widen_pair(rows[6], rows[7], byte)};
   }
-  return high & ~masked;
+  return own(high) & ~masked;
 }
 
 template <int PixelBytes>
 __device__ void store_block(const PixelRules& rules, const FrameTarget& target, const std::uint8_t* planes,
                             std::uint32_t plane_size, std::size_t first, unsigned lane) {
-  if (!rules.keeps_values || rules.lowest > 0 || rules.highest < 127 || plane_size % 4 != 0 || first % 32 != 0) {
+  if (!rules.keeps_values || rules.lowest > 0 || rules.highest < 127 || plane_size % 8 != 0 || first % 64 != 0) {
     for (std::uint32_t group = lane; group < plane_size; group += warp_size)
       store_group<PixelBytes>(rules, target, planes, plane_size, group, first + 8 * group);
     return;
   }
-  for (std::uint32_t word = lane; word < plane_size / 4; word += warp_size) {
-    std::uint32_t others = store_low_counts<PixelBytes>(target, reinterpret_cast<const std::uint32_t*>(planes) + word,
-                                                        plane_size / 4, first + 32 * word);
+  for (std::uint32_t part = lane / 2; part < plane_size / 8; part += warp_size / 2) {
+    std::uint32_t others = store_low_counts<PixelBytes>(target, reinterpret_cast<const uint2*>(planes) + part,
+                                                        plane_size / 8, first + 64 * part, lane % 2);
     while (others != 0) {
-      const std::uint32_t byte = (__ffs(others) - 1) / 8, group = 4 * word + byte;
+      const std::uint32_t byte = (__ffs(others) - 1) / 8, group = 8 * part + 2 * byte + lane % 2;
       store_group<PixelBytes>(rules, target, planes, plane_size, group, first + 8 * group);
       others &= ~(255U << (8 * byte));
     }

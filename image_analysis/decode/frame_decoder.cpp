@@ -20,9 +20,9 @@ class CpuFrameDecoder final : public FrameDecoder {
 
   FrameBatch decode(int first_frame, int count) override {
     const std::size_t stride = FrameBatch::stride_for(input_.pixel_count());
-    if (codes_.size() < stride * count) codes_ = HostArray<std::uint16_t>(stride * count);
+    if (codes_.size() < stride * count) codes_ = FrameArray<std::uint16_t>(stride * count);
     if (input_.rules.has_large_counts && large_counts_.size() < stride * count)
-      large_counts_ = sparse_host_array<std::uint32_t>(stride * count);
+      large_counts_ = sparse_frame_array<std::uint32_t>(stride * count);
     for (int i = 0; i < count; ++i) {
       decode_one(first_frame + i, {codes_.data() + i * stride,
                                    input_.rules.has_large_counts ? large_counts_.data() + i * stride : nullptr,
@@ -56,8 +56,8 @@ class CpuFrameDecoder final : public FrameDecoder {
 
   DecodeInput input_;
   std::vector<std::byte> stored_;
-  HostArray<std::uint16_t> codes_;
-  HostArray<std::uint32_t> large_counts_;
+  FrameArray<std::uint16_t> codes_;
+  FrameArray<std::uint32_t> large_counts_;
   DecodeReport report_;
 };
 

@@ -35,9 +35,8 @@ __global__ void finish_frames_kernel(DecodeJobs batch) {
 class GpuFrameDecoder final : public FrameDecoder {
  public:
   GpuFrameDecoder(cuda::StreamRef stream, const DecodeInput& input, std::size_t resident_bytes)
-      : stream_(std::move(stream)), input_(input) {
+      : stream_(std::move(stream)), input_(input), room_for_slabs_(resident_bytes) {
     set_preprocessing(input.rules, input.mask);
-    resident_.resize(resident_bytes);
   }
 
   void set_preprocessing(const PixelRules& rules, const MaskTable& mask) override {
@@ -66,7 +65,7 @@ class GpuFrameDecoder final : public FrameDecoder {
 
   bool load(int frame) override {
     if (resident_jobs_.contains(frame)) return true;
-    if (resident_used_ + input_.frames->expected_size(frame) > resident_.size()) return false;
+    if (input_.frames->expected_size(frame) > std::max(free_in_slab_.size(), room_for_slabs_)) return false;
     return fetch(frame, 0).encoding == Encoding::missing || resident_jobs_.contains(frame);
   }
 
@@ -84,6 +83,18 @@ class GpuFrameDecoder final : public FrameDecoder {
     pending_.count = 0;
   }
 
+  // Mapping the memory of all frames at once would hold up the first ones.
+  bool has_room_for(std::size_t size) {
+    constexpr std::size_t frames_in_slab = 48;
+    if (size <= free_in_slab_.size()) return true;
+    if (size > room_for_slabs_) return false;
+    cuda::DeviceBuffer<std::uint8_t>& slab = slabs_.emplace_back(stream_, "compressed frames");
+    slab.resize(std::min(frames_in_slab * size, room_for_slabs_));
+    room_for_slabs_ -= slab.size();
+    free_in_slab_ = {slab.data(), slab.size()};
+    return true;
+  }
+
   // A frame's job, with its bytes queued for the device unless they are there.
   DecodeJob fetch(int frame, std::size_t slot) {
     if (const auto known = resident_jobs_.find(frame); known != resident_jobs_.end()) return known->second;
@@ -96,15 +107,15 @@ class GpuFrameDecoder final : public FrameDecoder {
     }
     if (job.encoding == Encoding::missing) return job;
     const std::size_t size = aligned(job.stored_size) + (job.block_count + 1) * sizeof(std::uint32_t);
-    const bool stays = resident_used_ + size <= resident_.size();
+    const bool stays = has_room_for(aligned(size));
     while (passing_.size() <= slot) passing_.emplace_back(stream_, "a compressed frame");
     if (!stays) passing_[slot].resize(size);
-    std::uint8_t* place = stays ? resident_.data() + resident_used_ : passing_[slot].data();
+    std::uint8_t* place = stays ? free_in_slab_.data() : passing_[slot].data();
     staging_.copy_to(place, size);
     job.stored = place;
     job.offsets = reinterpret_cast<const std::uint32_t*>(place + aligned(job.stored_size));
     if (stays) {
-      resident_used_ += aligned(size);
+      free_in_slab_ = free_in_slab_.subspan(aligned(size));
       resident_jobs_[frame] = job;
     }
     return job;
@@ -166,8 +177,9 @@ class GpuFrameDecoder final : public FrameDecoder {
   DecodeInput input_;
   std::optional<cuda::DeviceTable<std::uint32_t>> mask_;
   cuda::PinnedBuffer staging_{stream_, "a compressed frame"};
-  cuda::DeviceBuffer<std::uint8_t> resident_{stream_, "compressed frames"};
-  std::size_t resident_used_ = 0;
+  std::deque<cuda::DeviceBuffer<std::uint8_t>> slabs_;  // Of the frames that stay
+  std::size_t room_for_slabs_;
+  std::span<std::uint8_t> free_in_slab_;
   std::map<int, DecodeJob> resident_jobs_;
   std::deque<cuda::DeviceBuffer<std::uint8_t>> passing_;  // One for each frame of a batch
   cuda::DeviceBuffer<DecodeJob> jobs_{stream_, "the decoder's jobs"};

@@ -1,5 +1,6 @@
 #include "image_analysis/decode/preprocess.h"
 
+#include <hwy/cache_control.h>
 #include <algorithm>
 #include <cstring>
 
@@ -48,18 +49,22 @@ std::size_t convert(const PixelRules& rules, const std::uint8_t* stored, std::si
   const auto unusual_from = hn::Set(d, first_unusual(rules));
   std::uint16_t* const codes = target.codes + first;
   const std::uint8_t* const mask = target.mask + first / 8;
+  static const bool on = getenv("XNT");
+  const bool bypasses_cache = on && hn::IsAligned(d, codes);
   std::size_t done = 0;
   for (; done + lanes <= count; done += lanes) {
     std::uint8_t mask_bits[8] = {};
     std::memcpy(mask_bits, mask + done / 8, lanes / 8);
     auto masked = hn::LoadMaskBits(d, mask_bits);
     const auto values = load_narrow<Stored>(stored + done * sizeof(Stored), masked);
-    hn::StoreU(hn::IfThenElse(masked, hn::Set(d, pixel_code::masked), values), d, codes + done);
+    const auto result = hn::IfThenElse(masked, hn::Set(d, pixel_code::masked), values);
+    bypasses_cache ? hn::Stream(result, d, codes + done) : hn::StoreU(result, d, codes + done);
     if (hn::AllFalse(d, hn::AndNot(masked, hn::Ge(values, unusual_from)))) continue;
     for (std::size_t i = done; i < done + lanes; ++i) {
       target.store(rules, first + i, little_endian(stored + i * sizeof(Stored), sizeof(Stored)));
     }
   }
+  if (bypasses_cache) hwy::FlushStream();
   return done;
 }
 

@@ -11,18 +11,23 @@ struct Contact {
   std::uint32_t first, second;
 };
 
+// No branch here could be foreseen, so each candidate is written, and then kept or not.
 std::vector<Contact> contacts_of(std::span<const StrongPixel> pixels, std::uint32_t width) {
-  std::vector<Contact> contacts;
-  contacts.reserve(3 * pixels.size());
-  for (std::uint32_t i = 0, above = 0; i < pixels.size(); ++i) {
+  std::vector<Contact> contacts(4 * pixels.size());
+  std::size_t count = 0;
+  for (std::uint32_t i = 1, above = 0; i < pixels.size(); ++i) {
     const std::uint32_t index = pixels[i].index, x = index % width;
-    if (i > 0 && x > 0 && pixels[i - 1].index == index - 1) contacts.push_back({i - 1, i});
+    const auto offer = [&](std::uint32_t other, bool touches) {
+      contacts[count] = {other, i};
+      count += touches ? 1 : 0;
+    };
+    offer(i - 1, pixels[i - 1].index + (x > 0 ? 1 : 0) == index);
     if (index < width) continue;
-    while (pixels[above].index < index - width - (x > 0 ? 1 : 0)) ++above;
-    for (std::uint32_t j = above; j < i && pixels[j].index <= index - width + (x + 1 < width ? 1 : 0); ++j) {
-      contacts.push_back({j, i});
-    }
+    const std::uint32_t first = index - width - (x > 0 ? 1 : 0), last = index - width + (x + 1 < width ? 1 : 0);
+    while (pixels[above].index < first) ++above;
+    for (std::uint32_t j = above; j < above + 3; ++j) offer(j, pixels[std::min(j, i)].index <= last);
   }
+  contacts.resize(count);
   return contacts;
 }
 
@@ -37,12 +42,14 @@ bool is_valley(const StrongPixel& peak, std::uint32_t saddle_counts) {
 std::vector<std::uint32_t> assign_to_peaks(std::span<const StrongPixel> pixels, std::uint32_t image_width) {
   const auto height = [&](std::uint32_t i) { return std::uint64_t{pixels[i].counts} << 32 | i; };
   std::vector<Contact> contacts = contacts_of(pixels, image_width);
-  std::vector<std::uint32_t> peaks(pixels.size());
-  std::iota(peaks.begin(), peaks.end(), 0U);
+  std::vector<std::uint64_t> highest(pixels.size());
+  for (std::uint32_t i = 0; i < pixels.size(); ++i) highest[i] = height(i);
   for (const auto& [first, second] : contacts) {
-    if (height(second) > height(peaks[first])) peaks[first] = second;
-    if (height(first) > height(peaks[second])) peaks[second] = first;
+    highest[first] = std::max(highest[first], height(second));
+    highest[second] = std::max(highest[second], height(first));
   }
+  std::vector<std::uint32_t> peaks(pixels.size());
+  for (std::uint32_t i = 0; i < pixels.size(); ++i) peaks[i] = static_cast<std::uint32_t>(highest[i]);
   for (std::uint32_t& peak : peaks) {
     while (peaks[peak] != peak) peak = peaks[peak];
   }

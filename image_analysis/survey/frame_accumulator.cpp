@@ -33,7 +33,7 @@ class CpuFrameAccumulator final : public FrameAccumulator {
   FoldedFrames fold() override {
     FoldedFrames folded{HostArray<SurveyPixel>(pixel_count_), HostArray<std::uint32_t>(block_count_)};
     parallel_blocks(pixel_count_, pixels_in_task, [&](std::size_t begin, std::size_t end) {
-      for (std::size_t i = begin; i < end; ++i) folded.pixels[i] = fold_groups(&sums_[i], stride_, groups_);
+      fold_pixels(&sums_[begin], stride_, groups_, std::span(folded.pixels).subspan(begin, end - begin));
     });
     parallel_blocks(block_count_, pixels_in_task / 16, [&](std::size_t begin, std::size_t end) {
       for (std::size_t i = begin; i < end; ++i) folded.blocks[i] = fold_block(&block_sums_[i], block_count_, frames_);
@@ -44,7 +44,7 @@ class CpuFrameAccumulator final : public FrameAccumulator {
  private:
   std::size_t pixel_count_, stride_, block_count_;
   int groups_, frames_ = 0;
-  HostArray<std::uint16_t> sums_, block_sums_;
+  FrameArray<std::uint16_t> sums_, block_sums_;
 };
 
 }  // namespace

@@ -22,6 +22,30 @@ void add_group_vectors(std::span<std::uint16_t> sums, const std::uint16_t* codes
   }
 }
 
+// Vectors do the pixels whose groups are alike and far from saturation.
+void fold_vectors(const std::uint16_t* sums, std::size_t stride, int groups, std::span<SurveyPixel> pixels) {
+  const CodeTag d;
+  const std::size_t lanes = hn::Lanes(d);
+  std::size_t i = 0;
+  for (; i + lanes <= pixels.size(); i += lanes) {
+    auto least = hn::Set(d, pixel_code::masked), second = least, most = hn::Zero(d), total = most;
+    for (int group = 0; group < groups; ++group) {
+      const auto sum = hn::LoadU(d, sums + group * stride + i);
+      second = hn::Min(second, hn::Max(least, sum));
+      least = hn::Min(least, sum);
+      most = hn::Max(most, sum);
+      total = hn::Add(total, sum);
+    }
+    hn::StoreInterleaved2(total, hn::IfThenZeroElse(hn::Gt(most, hn::ShiftLeft<2>(least)), least), d, &pixels[i].total);
+    const auto limit = hn::Add(hn::Min(groups > 2 ? second : least, hn::Set(d, 8000)), hn::Set(d, 6));
+    for (std::uint64_t others = hn::BitsFromMask(d, hn::Gt(most, limit)); others != 0; others &= others - 1) {
+      const std::size_t pixel = i + hwy::Num0BitsBelowLS1Bit_Nonzero64(others);
+      pixels[pixel] = fold_groups(sums + pixel, stride, groups);
+    }
+  }
+  for (; i < pixels.size(); ++i) pixels[i] = fold_groups(sums + i, stride, groups);
+}
+
 void sum_block_vectors(const FrameView& frame, int row, std::uint16_t* sums) {
   static_assert(survey_block_size == 4);
   const CodeTag d;
@@ -51,6 +75,11 @@ namespace friedel {
 
 HWY_EXPORT(add_group_vectors);
 HWY_EXPORT(sum_block_vectors);
+HWY_EXPORT(fold_vectors);
+
+void fold_pixels(const std::uint16_t* sums, std::size_t stride, int groups, std::span<SurveyPixel> pixels) {
+  HWY_DYNAMIC_DISPATCH(fold_vectors)(sums, stride, groups, pixels);
+}
 
 void add_to_groups(std::span<std::uint16_t> sums, const std::uint16_t* codes) {
   HWY_DYNAMIC_DISPATCH(add_group_vectors)(sums, codes);

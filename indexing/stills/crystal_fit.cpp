@@ -1,5 +1,6 @@
 #include "indexing/stills/crystal_fit.h"
 
+#include "common/math/quick_fit.h"
 #include "indexing/lattice.h"
 #include "indexing/stills/crystal_equations.h"
 
@@ -12,7 +13,7 @@ constexpr double least_evidence = 30, least_evidence_per_match = 1.4;
 constexpr std::size_t fewest_matches = 10;
 constexpr double least_share = 0.12, largest_strain = 0.04;
 
-using CrystalFit = SmallFit<crystal_parameters>;
+using CrystalFit = QuickFit<crystal_parameters>;
 
 void add_point(CrystalFit& fit, const StillPoint& point, Vec3 lattice_point, Vec3 sigmas, double weight) {
   for (int i = 0; i < 3; ++i) {
@@ -21,7 +22,8 @@ void add_point(CrystalFit& fit, const StillPoint& point, Vec3 lattice_point, Vec
   }
 }
 
-bool step(CrystalFit& fit, const StillModel& model, Mat3& basis) {
+bool step(CrystalFit& requests, const StillModel& model, Mat3& basis) {
+  SmallFit<crystal_parameters> fit = requests.sums();
   const Mat3 strain = strain_against(basis, model.axes);
   for (int i = 0; i < 3; ++i) fit.restrain(i, 0, 0.05);
   for (int i = 0; i < 6; ++i) fit.restrain(3 + i, -strain[strain_pairs[i][0]][strain_pairs[i][1]], model.cell_spread);

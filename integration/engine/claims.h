@@ -33,9 +33,9 @@ struct Claims {
 
 /// Calls `visit(word, bits)` for the pixels of a slice within `reach`.
 template <class Visit>
-FRIEDEL_HD void for_each_word(const Slice& slice, float reach, int image_width, const Visit& visit) {
+FRIEDEL_HD void for_each_word(const Slice& slice, float reach, int image_width, Stripes own, const Visit& visit) {
   const PixelSpan rows = slice.rows(reach);
-  for (int row = rows.begin; row < rows.end; ++row) {
+  for (int row = rows.begin + own.offset; row < rows.end; row += own.step) {
     const PixelSpan columns = slice.columns(row, reach);
     std::size_t pixel = static_cast<std::size_t>(row) * image_width + columns.begin;
     for (int left = columns.end - columns.begin; left > 0;) {
@@ -49,10 +49,11 @@ FRIEDEL_HD void for_each_word(const Slice& slice, float reach, int image_width, 
 
 /// `set_bits(word, bits)` sets them and returns the word as it was.
 template <class SetBits>
-FRIEDEL_HD void claim(const Slice& slice, const Claims& claims, int image_width, const SetBits& set_bits) {
-  for_each_word(slice, core_reach, image_width,
+FRIEDEL_HD void claim(const Slice& slice, const Claims& claims, int image_width, const SetBits& set_bits,
+                      Stripes own = {}) {
+  for_each_word(slice, core_reach, image_width, own,
                 [&](std::size_t word, std::uint32_t bits) { set_bits(claims.core[word], bits); });
-  for_each_word(slice, foreground_reach, image_width, [&](std::size_t word, std::uint32_t bits) {
+  for_each_word(slice, foreground_reach, image_width, own, [&](std::size_t word, std::uint32_t bits) {
     if (const std::uint32_t taken = set_bits(claims.foreground[word], bits) & bits)
       set_bits(claims.contested[word], taken);
   });

@@ -13,15 +13,16 @@ struct ForegroundQuery {
   int zero;
 };
 
-/// Pixel by pixel, as a GPU's thread adds them up.
+/// Pixel by pixel, as a GPU's threads add them up.
 struct PlainSums {
   FRIEDEL_HD static BackgroundTotals background(const BackgroundQuery& query) { return sum_background_pixels(query); }
   FRIEDEL_HD static TiltSums tilt(const BackgroundQuery& query, int origin_x, int origin_y) {
     return sum_tilt_pixels(query, origin_x, origin_y);
   }
 
-  FRIEDEL_HD static void add_levels(const Slice& slice, const ForegroundQuery& query, ShoeboxSums& sums) {
-    slice.for_each_pixel([&](int row) {
+  FRIEDEL_HD static void add_levels(const Slice& slice, const ForegroundQuery& query, ShoeboxSums& sums,
+                                    Stripes own = {}) {
+    const auto add_row = [&](int row) {
       return [&, row](int column, float share, int level) {
         const std::size_t pixel = query.frame.index(column, row);
         const std::uint16_t code = query.frame.codes[pixel];
@@ -36,7 +37,8 @@ struct PlainSums {
         sums.area[level] += area_at(query.areas, pixel, query.ring_strength);
         sums.shared_pixels += Claims::is_set(query.contested, pixel) ? 1 : 0;
       };
-    });
+    };
+    slice.for_each_pixel(add_row, own);
   }
 };
 

@@ -29,6 +29,11 @@ struct PixelSpan {
   int begin = 0, end = 0;
 };
 
+/// Every `step`th row or column, from the one at `offset`: a thread's share of a slice.
+struct Stripes {
+  int offset = 0, step = 1;
+};
+
 /// The part of a reflection that falls on one frame.
 class Slice {
  public:
@@ -89,8 +94,8 @@ class Slice {
   /// `visit_row(row)` returns a function, which is called for each foreground pixel of that row with its column, its
   /// share of the whole reflection, and its level.
   template <class VisitRow>
-  FRIEDEL_HD void for_each_pixel(const VisitRow& visit_row) const {
-    with_gaussians([&](auto& cursors, float peak) { scan(cursors, peak, visit_row); });
+  FRIEDEL_HD void for_each_pixel(const VisitRow& visit_row, Stripes own = {}) const {
+    with_gaussians([&](auto& cursors, float peak) { scan(cursors, peak, visit_row, own); });
   }
 
   /// Calls `use` with the array of Gaussians that add up to its profile, and with the share of that profile's peak.
@@ -120,11 +125,13 @@ class Slice {
   }
 
   template <int Count, class VisitRow>
-  FRIEDEL_HD void scan(GaussianCursor (&cursors)[Count], float peak, const VisitRow& visit_row) const {
+  FRIEDEL_HD void scan(GaussianCursor (&cursors)[Count], float peak, const VisitRow& visit_row, Stripes own) const {
     const float per_peak = 1 / peak;
     const PixelSpan all_rows = rows(foreground_reach);
-    for (GaussianCursor& cursor : cursors) cursor.start_at(all_rows.begin);
-    for (int row = all_rows.begin; row < all_rows.end; ++row) {
+    for (int row = all_rows.begin + own.offset; row < all_rows.end; row += own.step) {
+      if (own.step > 1 || row == all_rows.begin) {
+        for (GaussianCursor& cursor : cursors) cursor.start_at(row);
+      }
       const PixelSpan span = columns(row, foreground_reach);
       const auto visit = visit_row(row);
       for (GaussianCursor& cursor : cursors) cursor.start_row(row, span.begin);

@@ -20,7 +20,7 @@ struct BackgroundTotals {
   CodeTotals areas;  ///< Only where the query has them
 };
 
-FRIEDEL_HD inline BackgroundTotals sum_background_pixels(const BackgroundQuery& query) {
+FRIEDEL_HD inline BackgroundTotals sum_background_pixels(const BackgroundQuery& query, Stripes own = {}) {
   const auto add = [](CodeTotals& totals, std::uint32_t value) {
     totals = {totals.sum + value, totals.pixels + 1, std::max(totals.largest, value)};
   };
@@ -29,7 +29,7 @@ FRIEDEL_HD inline BackgroundTotals sum_background_pixels(const BackgroundQuery& 
     std::uint16_t values[8];
   };
   BackgroundTotals totals;
-  for (int y = query.box.top; y < query.box.bottom && query.box.left < query.box.right; ++y) {
+  for (int y = query.box.top + own.offset; y < query.box.bottom && query.box.left < query.box.right; y += own.step) {
     const std::size_t begin = query.frame.index(query.box.left, y), end = query.frame.index(query.box.right, y);
     for (std::size_t first = begin / 8 * 8; first < end; first += 8) {
       const Octet codes = *reinterpret_cast<const Octet*>(query.frame.codes + first);
@@ -63,9 +63,10 @@ struct TiltSums {
   bool operator==(const TiltSums&) const = default;
 };
 
-FRIEDEL_HD inline TiltSums sum_tilt_pixels(const BackgroundQuery& query, int origin_x, int origin_y) {
+FRIEDEL_HD inline TiltSums sum_tilt_pixels(const BackgroundQuery& query, int origin_x, int origin_y,
+                                           Stripes stripes = {}) {
   TiltSums sums;
-  for (int x = query.box.left; x < query.box.right; ++x) {
+  for (int x = query.box.left + stripes.offset; x < query.box.right; x += stripes.step) {
     TiltSums::Column own;
     for (int y = query.box.top; y < query.box.bottom; ++y) {
       const std::size_t pixel = query.frame.index(x, y);

@@ -25,7 +25,7 @@ std::vector<Miller> nearest_steps(const Mat3& basis) {
       for (int l = -furthest; l <= furthest; ++l) all.emplace_back(length(basis * to_vec3({h, k, l})), Miller{h, k, l});
     }
   }
-  std::ranges::sort(all);
+  std::ranges::partial_sort(all, all.begin() + most + 1);
   std::vector<Miller> steps;
   for (std::size_t i = 1; i <= most; ++i) steps.push_back(all[i].second);
   return steps;
@@ -74,29 +74,30 @@ std::vector<Patch> plan_patches(const Experiment& experiment, std::span<const Sp
                                 std::span<const Miller> indices, const ProfileModel& model, const Wedges& wedges,
                                 std::span<const IceRing> ice_rings) {
   constexpr int fewest_parts = 12;
-  std::vector<Spot> inside;
-  std::vector<Miller> their_indices;
-  for (std::size_t i = 0; i < spots.size(); ++i) {
-    if (!wedges.frames[spots[i].first_frame] || !wedges.frames[spots[i].last_frame]) continue;
-    const auto holds = [&](const IceRing& ring) {
-      return ring.contains(length(experiment.crystal->basis * to_vec3(indices[i])));
-    };
-    if (std::ranges::any_of(ice_rings, holds)) continue;
-    inside.push_back(spots[i]);
-    their_indices.push_back(indices[i]);
-  }
-
-  std::vector<Patch> all;
+  std::vector<Miller> wanted(indices.begin(), indices.end());  // Zero for those that are not
+  parallel_blocks(spots.size(), 4096, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) {
+      const auto holds = [&](const IceRing& ring) {
+        return ring.contains(length(experiment.crystal->basis * to_vec3(indices[i])));
+      };
+      if (!wedges.frames[spots[i].first_frame] || !wedges.frames[spots[i].last_frame] ||
+          std::ranges::any_of(ice_rings, holds))
+        wanted[i] = {};
+    }
+  });
+  const HostArray<ProfileSample> samples =
+      choose_profile_samples(experiment, spots, wanted, std::max(wedges.count, fewest_parts));
+  std::vector<Patch> patches(samples.size());
+  parallel_blocks(samples.size(), 64, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) patches[i] = patch_around(samples[i], model);
+  });
+  std::erase_if(patches, [](const Patch& patch) { return patch.first_frame > patch.last_frame; });
   std::size_t pixels = 0;
-  for (const ProfileSample& sample :
-       choose_profile_samples(experiment, inside, their_indices, std::max(wedges.count, fewest_parts))) {
-    Patch patch = patch_around(sample, model);
-    if (patch.first_frame > patch.last_frame) continue;
-    pixels += patch.index(patch.box.left, patch.box.top, patch.last_frame + 1);
-    all.push_back(std::move(patch));
+  for (const Patch& patch : patches) pixels += patch.index(patch.box.left, patch.box.top, patch.last_frame + 1);
+  if (const std::size_t stride = pixels / most_pixels + 1; stride > 1) {
+    for (std::size_t i = 1; i * stride < patches.size(); ++i) patches[i] = patches[i * stride];
+    patches.resize((patches.size() + stride - 1) / stride);
   }
-  std::vector<Patch> patches;
-  for (std::size_t i = 0; i < all.size(); i += pixels / most_pixels + 1) patches.push_back(std::move(all[i]));
 
   const std::vector<Miller> steps = nearest_steps(experiment.crystal->basis);
   parallel_for(patches.size(), [&](std::size_t i) {

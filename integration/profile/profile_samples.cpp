@@ -1,7 +1,9 @@
 #include "integration/profile/profile_samples.h"
 
 #include <algorithm>
+#include <bit>
 
+#include "common/sorting.h"
 #include "image_analysis/spots/strong_pixel.h"
 #include "integration/engine/slice_drawing.h"
 
@@ -10,12 +12,6 @@ namespace {
 
 constexpr int region_rings = 8;
 constexpr std::size_t samples_in_each = 30, most_candidates = 40000;
-
-struct Candidate {
-  float counts;
-  std::size_t spot;
-  double angle;  // Of scattering
-};
 
 // What a pixel adds to a spot on average, given that it counts only from `threshold` up.
 float expected_weight(float signal, float background, float threshold) {
@@ -29,34 +25,42 @@ float expected_weight(float signal, float background, float threshold) {
 
 }  // namespace
 
-std::vector<ProfileSample> choose_profile_samples(const Experiment& experiment, std::span<const Spot> spots,
-                                                  std::span<const Miller> indices, int scan_parts) {
-  std::vector<Candidate> candidates;
+HostArray<ProfileSample> choose_profile_samples(const Experiment& experiment, std::span<const Spot> spots,
+                                                std::span<const Miller> indices, int scan_parts) {
+  std::vector<std::uint64_t> order;  // The highest above their background first, and then by number
+  const auto angle_of = [&](std::size_t spot) { return length(experiment.crystal->basis * to_vec3(indices[spot])); };
+  const auto height_of = [&](std::size_t spot) { return spots[spot].counts / unusual_count(spots[spot].background); };
   double widest = 0;
-  for (std::size_t i = 0; i < spots.size(); i += spots.size() / most_candidates + 1) {
-    const Spot& spot = spots[i];
-    if (indices[i] == Miller{} || spot.clipped != 0) continue;
-    const double angle = length(experiment.crystal->basis * to_vec3(indices[i]));
-    candidates.push_back({spot.counts / unusual_count(spot.background), i, angle});
-    widest = std::max(widest, angle);
+  const std::size_t stride = (indices.size() - std::ranges::count(indices, Miller{})) / most_candidates + 1;
+  for (std::size_t i = 0, indexed = 0; i < spots.size(); ++i) {
+    if (indices[i] == Miller{} || indexed++ % stride != 0 || spots[i].clipped != 0) continue;
+    order.push_back(std::uint64_t{~std::bit_cast<std::uint32_t>(height_of(i))} << 32 | i);
+    widest = std::max(widest, angle_of(i));
   }
-  std::ranges::sort(candidates, {}, [](const Candidate& c) { return std::pair(-c.counts, c.spot); });
+  sort_keys(order);
 
-  const SpotGeometry geometry(experiment);
-  std::vector<ProfileSample> samples;
+  std::vector<std::uint32_t> chosen;
   std::vector<std::size_t> taken(std::size_t{region_rings} * scan_parts);
-  for (const Candidate& candidate : candidates) {
+  for (const std::uint64_t key : order) {
+    const auto spot = static_cast<std::uint32_t>(key);
     // A spot that barely passes the threshold says little about its size.
-    if (candidate.counts < 12 && samples.size() >= 200) break;
-    const Spot& spot = spots[candidate.spot];
-    const int ring = std::min(static_cast<int>(candidate.angle / widest * region_rings), region_rings - 1);
-    const int part = std::clamp(static_cast<int>(spot.z / experiment.scan.frame_count * scan_parts), 0, scan_parts - 1);
-    if (taken[ring * scan_parts + part]++ >= samples_in_each) continue;
-    const auto prediction = predict_near(experiment, indices[candidate.spot], spot.z);
-    if (!prediction || std::fabs(geometry.zeta(*prediction)) < 0.15) continue;
-    samples.push_back({&experiment, spot, *prediction, geometry.response(*prediction)});
+    if (height_of(spot) < 12 && chosen.size() >= 200) break;
+    const int ring = std::min(static_cast<int>(angle_of(spot) / widest * region_rings), region_rings - 1);
+    const int part =
+        std::clamp(static_cast<int>(spots[spot].z / experiment.scan.frame_count * scan_parts), 0, scan_parts - 1);
+    if (taken[ring * scan_parts + part]++ < samples_in_each) chosen.push_back(spot);
   }
-  return samples;
+  const SpotGeometry geometry(experiment);
+  return join_arrays(map_blocks(chosen.size(), 64, [&](std::size_t begin, std::size_t end) {
+    std::vector<ProfileSample> samples;
+    samples.reserve(end - begin);
+    for (const std::uint32_t spot : std::span(chosen).subspan(begin, end - begin)) {
+      const auto prediction = predict_near(experiment, indices[spot], spots[spot].z);
+      if (prediction && std::fabs(geometry.zeta(*prediction)) >= 0.15)
+        samples.push_back({&experiment, spots[spot], *prediction, geometry.response(*prediction)});
+    }
+    return samples;
+  }));
 }
 
 ExpectedSpot expect_spot(const ProfileSample& sample, const Covariance& covariance, double photons) {

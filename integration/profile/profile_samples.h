@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "common/host_array.h"
 #include "common/model/spot.h"
 #include "integration/profile/spot_shape.h"
 
@@ -18,8 +19,8 @@ struct ProfileSample {
 
 /// The strongest clean spots of each ring of the detector and part of the scan: a few thousand at most.
 /// `indices` are {0, 0, 0} for spots that the crystal does not explain.
-std::vector<ProfileSample> choose_profile_samples(const Experiment& experiment, std::span<const Spot> spots,
-                                                  std::span<const Miller> indices, int scan_parts = 8);
+HostArray<ProfileSample> choose_profile_samples(const Experiment& experiment, std::span<const Spot> spots,
+                                                std::span<const Miller> indices, int scan_parts = 8);
 
 /// What the spot finder would report for a reflection.
 struct ExpectedSpot {

@@ -60,15 +60,18 @@ std::optional<Shape> measure_shape(const Experiment& experiment, const Spot& spo
 class RingShapes {
  public:
   RingShapes(const Experiment& experiment, std::span<const Still> stills) {
-    std::vector<Shape> seen;
-    for (std::size_t s = 0; s < stills.size(); s += stills.size() / 256 + 1) {
-      for (const StillCrystal& crystal : stills[s].crystals) {
-        for (const SpotMatch& match : crystal.matches) {
-          const Vec3 point = crystal.basis * to_vec3(match.hkl);
-          if (const auto shape = measure_shape(experiment, stills[s].spots[match.spot], point)) seen.push_back(*shape);
-        }
-      }
-    }
+    std::vector<Shape> seen =
+        concatenate(map_blocks(stills.size(), stills.size() / 256 + 1, [&](std::size_t s, std::size_t) {
+          std::vector<Shape> shapes;
+          for (const StillCrystal& crystal : stills[s].crystals) {
+            for (const SpotMatch& match : crystal.matches) {
+              const Vec3 point = crystal.basis * to_vec3(match.hkl);
+              if (const auto shape = measure_shape(experiment, stills[s].spots[match.spot], point))
+                shapes.push_back(*shape);
+            }
+          }
+          return shapes;
+        }));
     std::ranges::stable_sort(seen, {}, &Shape::inverse_d);
     const std::size_t count = std::clamp<std::size_t>(seen.size() / 60, 1, 8);
     for (std::size_t ring = 0; ring < count; ++ring) {

@@ -44,7 +44,7 @@ bool keep_profile(Series& series, int frame, const FrameProfile& profile) {
   const std::lock_guard lock(series.mutex);
   ProfileTable& table = series.profiles;
   const std::size_t bins = profile.intensities.size();
-  if (table.bins == 0) table = {profile.q_step, bins, sparse_host_array<float>(ProfileTable::most_values)};
+  if (table.bins == 0) table = {profile.q_step, bins, sparse_frame_array<float>(ProfileTable::most_values)};
   if ((frame + std::size_t{1}) * bins > table.values.size()) return false;
   std::ranges::copy(profile.intensities, &table.values[frame * bins]);
   return true;

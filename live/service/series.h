@@ -61,7 +61,7 @@ struct ProfileTable {
 
   double q_step = 0;
   std::size_t bins = 0;
-  HostArray<float> values;  ///< Frame after frame
+  FrameArray<float> values;  ///< Frame after frame
 };
 
 /// What the threads that work on one series share.

@@ -4,19 +4,17 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
+
 #include <system_error>
 
 #include "common/errors.h"
 #include "common/file_writing.h"
+#include "common/scratch_space.h"
 
 namespace friedel {
 
-PartialFile::PartialFile(std::string folder) : folder_(std::move(folder)) {
-  std::string name = folder_ + "/.friedel-XXXXXX";
-  descriptor_ = mkstemp(name.data());
+PartialFile::PartialFile(std::string folder) : folder_(std::move(folder)), descriptor_(open_unnamed_file(folder_)) {
   if (descriptor_ < 0) fail(errno);
-  unlink(name.c_str());
 }
 
 PartialFile::~PartialFile() {

@@ -85,10 +85,25 @@ void StillsRun::collect_until(std::size_t number, StillCollector& collector) {
 SearchedPart& StillsRun::part(std::size_t number) {
   if (part_ && part_number_ == number) return *part_;
   part_.reset();
-  part_ = search_part(job_, data_set_, ranges_[number], options_.spot_threshold);
+  if (std::future<SearchedPart> ahead = std::move(next_part_); ahead.valid() && number == part_number_ + 1)
+    part_ = ahead.get();
+  if (!part_) part_ = search_part(job_, data_set_, ranges_[number], options_.spot_threshold);
   part_number_ = number;
   add_each_once(warnings_, part_->search.warnings);
+  search_ahead();
   return *part_;
+}
+
+// The stages of a part take turns on the GPU and the host, so two parts together keep both busy.
+void StillsRun::search_ahead() {
+  constexpr std::size_t bytes_for_pixel = 2000;  // Room for two sets of workers
+  const std::size_t next = part_number_ + 1;
+  if (next == ranges_.size() || ranks_.size() > 1 || job_.resources.gpu_count() == 0 ||
+      job_.resources.memory_budget() < bytes_for_pixel * part_->series.experiment.detector.pixel_count())
+    return;
+  next_part_ = std::async(std::launch::async, [this, next, quiet = Job{job_.resources, {}, job_.clock, job_.team}] {
+    return search_part(quiet, data_set_, ranges_[next], options_.spot_threshold);
+  });
 }
 
 void StillsRun::keep_picture(const SearchedPart& part, const Experiment& refined, std::span<const Still> indexed) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <optional>
 #include <vector>
 
@@ -25,6 +26,7 @@ class StillsRun {
 
  private:
   SearchedPart& part(std::size_t number);
+  void search_ahead();
   void keep_picture(const SearchedPart& part, const Experiment& refined, std::span<const Still> indexed);
   /// Returns the counts of the parts that it searched.
   std::vector<FrameCounts> calibrate();
@@ -51,6 +53,7 @@ class StillsRun {
   CalibrationSearch search_;
   /// Of this rank's first part with crystals, or else of the one with most spots.
   std::optional<Evidence> picture_;
+  std::future<SearchedPart> next_part_;  ///< Last, so that it ends before the rest
 };
 
 }  // namespace friedel

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <future>
 
 #include "common/errors.h"
 #include "common/log.h"
@@ -62,16 +63,19 @@ bool match_second_lattice(const Crystal& crystal, Crystal& second) {
   return true;
 }
 
-std::unique_ptr<ScaledSet> scale_with_second_lattices(const Backend& backend, UnmergedData data,
-                                                      const std::vector<SecondLattice>& seconds,
+std::unique_ptr<ScaledSet> scale_with_second_lattices(const Resources& resources, const Backend& backend,
+                                                      UnmergedData data, const std::vector<SecondLattice>& seconds,
                                                       const ReductionOptions& options, RunReport& report,
                                                       StageClock& clock) {
   if (seconds.empty()) return scale_sweeps(backend, std::move(data), options, clock);
   report.second_lattices = relate_to_first(seconds, data);
-  UnmergedData with_seconds = with_sweeps_of(seconds, data);
+  auto with_seconds = std::async(std::launch::async, [&, own = resources.backend("scaling", report.warnings),
+                                                      all = with_sweeps_of(seconds, data)]() mutable {
+    return scale_sweeps(own, std::move(all), options, clock);
+  });
   std::unique_ptr<ScaledSet> alone = scale_sweeps(backend, std::move(data), options, clock), together;
   try {
-    together = scale_sweeps(backend, std::move(with_seconds), options, clock);
+    together = with_seconds.get();
   } catch (const NoResultError& error) {
     log::debug(fmt::format("With the second lattice: {}", error.what()));
   }

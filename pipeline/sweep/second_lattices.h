@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "pipeline/resources.h"
 #include "report/run_report.h"
 #include "scaling/reduce.h"
 
@@ -21,8 +22,8 @@ struct SecondLattice {
 };
 
 /// Scales the data, with the second lattices if those add information. They then follow the others in the report.
-std::unique_ptr<ScaledSet> scale_with_second_lattices(const Backend& backend, UnmergedData data,
-                                                      const std::vector<SecondLattice>& seconds,
+std::unique_ptr<ScaledSet> scale_with_second_lattices(const Resources& resources, const Backend& backend,
+                                                      UnmergedData data, const std::vector<SecondLattice>& seconds,
                                                       const ReductionOptions& options, RunReport& report,
                                                       StageClock& clock);
 

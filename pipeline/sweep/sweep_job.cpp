@@ -33,7 +33,8 @@ JobResult process_sweeps(const DataSet& data_set, const JobOptions& options, con
   report.rows = format_integration(data, seconds, report);
   UnmergedData unscaled = options.keep_integration ? data : UnmergedData{};
   try {
-    auto scaled = scale_with_second_lattices(backend, std::move(data), seconds, options.reduction, report, clock);
+    auto scaled =
+        scale_with_second_lattices(resources, backend, std::move(data), seconds, options.reduction, report, clock);
     JobResult result = reduce_and_validate(backend, std::move(scaled), options.reduction, report, clock);
     if (options.keep_integration)
       result.report.integrated =

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <future>
+#include <mutex>
 
 #include "common/parallel.h"
 #include "indexing/slips.h"
@@ -35,13 +36,13 @@ std::string geometry_digest(const Experiment& experiment) {
 
 /// For each sweep.
 struct Profiles {
-  std::vector<std::vector<ProfileSample>> samples;
+  std::vector<HostArray<ProfileSample>> samples;
   std::vector<ProfileModel> models;
 };
 
 // Also sets each crystal's mosaicity.
 Profiles model_profiles(const std::vector<SweepSpots>& searched, IndexingResult& indexing) {
-  std::vector<std::vector<ProfileSample>> samples(searched.size());
+  std::vector<HostArray<ProfileSample>> samples(searched.size());
   parallel_for(samples.size(), [&](std::size_t i) {
     const IndexedSweep& sweep = indexing.sweeps[i];
     if (sweep.experiment.crystal)
@@ -55,7 +56,7 @@ Profiles model_profiles(const std::vector<SweepSpots>& searched, IndexingResult&
     if (samples[i].size() >= enough_profile_samples) {
       models[i] = estimate_profile_model(samples[i]);
     } else {
-      if (!pooled) pooled = estimate_profile_model(concatenate(samples));
+      if (!pooled) pooled = estimate_profile_model(join_arrays(samples));
       models[i] = *pooled;
     }
     if (!samples[i].empty()) crystal->mosaicity = effective_mosaicity(samples[i], models[i]);
@@ -95,9 +96,9 @@ struct MeasuredSweep {
   Warnings warnings;
 };
 
-/// Improves its model.
+/// Improves its model, and calls `on_learnt` then.
 MeasuredSweep measure_sweep(const Job& job, IndexedDataSet& found, std::size_t i, Profiles& profiles,
-                            const JobOptions& options) {
+                            const JobOptions& options, const std::function<void()>& on_learnt) {
   const IndexedSweep& indexed = found.indexing.sweeps[i];
   Frames& frames = found.frames[i];
   ProfileModel& model = profiles.models[i];
@@ -115,6 +116,7 @@ MeasuredSweep measure_sweep(const Job& job, IndexedDataSet& found, std::size_t i
     model = learn_profiles(job, frames, found.searched[i].spots, indexed, obstacles, model, result.warnings);
   });
   if (!profiles.samples[i].empty()) experiment.crystal->mosaicity = effective_mosaicity(profiles.samples[i], model);
+  on_learnt();
   ReflectionPlan plan = plan_reflections(experiment, others, model, limit, result.second.has_value());
   result.measured = measure(job, frames, std::move(plan), obstacles, limit, options.keep_integration);
   result.mask_digest = obstacles.mask.digest();
@@ -128,7 +130,7 @@ MeasuredSweep measure_sweep(const Job& job, IndexedDataSet& found, std::size_t i
 
 /// Empty if the crystal was lost for a while between the wedges that were searched.
 std::optional<IntegratedDataSet> integrate_all(const Job& job, IndexedDataSet& found, Profiles& profiles,
-                                               const JobOptions& options) {
+                                               const JobOptions& options, const std::function<void()>& on_learnt) {
   std::vector<std::string> spot_digests, geometry_digests, mask_digests;
   for (std::size_t i = 0; i < found.searched.size(); ++i) {
     const IndexedSweep& indexed = found.indexing.sweeps[i];
@@ -141,7 +143,8 @@ std::optional<IntegratedDataSet> integrate_all(const Job& job, IndexedDataSet& f
   }
   std::vector<std::optional<MeasuredSweep>> sweeps(found.searched.size());
   for_each_sweep(job, found.data_set.sweeps, "integration", [&](const Job& own, std::size_t i) {
-    if (found.indexing.sweeps[i].experiment.crystal) sweeps[i] = measure_sweep(own, found, i, profiles, options);
+    if (found.indexing.sweeps[i].experiment.crystal)
+      sweeps[i] = measure_sweep(own, found, i, profiles, options, on_learnt);
   });
 
   IntegratedDataSet result{.data = {.cells = found.indexing.cells}, .report = {.warnings = found.warnings}};
@@ -230,8 +233,15 @@ std::optional<MeasuredDataSet> measure_data_set(const Job& job, const DataSet& d
       add_each_once(found.warnings, check_polarisation(found.data_set.sweeps, degree_of, refined));
     });
   }
-  auto picturing = std::async(std::launch::async, [&] { return evidence_of(found, job.clock); });
-  std::optional<IntegratedDataSet> integrated = integrate_all(job, found, profiles, options);
+  // The host has cores to spare only while a GPU integrates.
+  std::future<Evidence> picturing;
+  std::once_flag once;
+  const auto start_picture = [&] {
+    std::call_once(once,
+                   [&] { picturing = std::async(std::launch::async, [&] { return evidence_of(found, job.clock); }); });
+  };
+  std::optional<IntegratedDataSet> integrated = integrate_all(job, found, profiles, options, start_picture);
+  start_picture();
   Evidence evidence = picturing.get();
   if (!integrated) return std::nullopt;
   job.clock.run("report", [&] {

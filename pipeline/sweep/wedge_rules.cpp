@@ -103,7 +103,9 @@ bool has_dropout(std::span<const int> strong, const Scan& scan) {
   for (std::size_t first = 0; first + length <= strong.size(); first += length)
     stretches.push_back(std::reduce(&strong[first], &strong[first] + length));
   const std::size_t around = static_cast<std::size_t>(reach / scan.step) / length + 1;
+  const double most = stretches.empty() ? 0 : std::ranges::max(stretches);
   for (std::size_t i = 0; i < stretches.size(); ++i) {
+    if (stretches[i] >= least_share * most) continue;
     std::vector<double> near;
     for (std::size_t j = i - std::min(i, around); j <= i + around && j < stretches.size(); ++j)
       near.push_back(stretches[j]);

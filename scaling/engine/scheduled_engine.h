@@ -43,10 +43,12 @@ class ScheduledEngine final : public ScalingEngine {
   }
 
   VarianceSums variance_sums(bool mates_together) override {
-    variance_sums_.resize((means_.size() + SumVariances::block - 1) / SumVariances::block);
+    constexpr std::size_t samples_in_block = 128;
+    const std::size_t block = samples_in_block * means_.size() / (sample_count_ + 1) + 1;
+    variance_sums_.resize((means_.size() + block - 1) / block);
     schedule_.for_each("variance sums", variance_sums_.size(),
-                       SumVariances{samples_.data(), reflections_.data(), means_.size(), scaled_.data(), means_.data(),
-                                    model_, mates_together, variance_sums_.data()});
+                       SumVariances{samples_.data(), reflections_.data(), means_.size(), block, scaled_.data(),
+                                    means_.data(), model_, mates_together, variance_sums_.data()});
     VarianceSums total{};
     for (const VarianceSums& part : variance_sums_.fetch()) {
       for (int k = 0; k < variance_source_count; ++k) {

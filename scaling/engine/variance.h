@@ -55,11 +55,9 @@ struct VarianceSums {
 
 /// For each block of reflections: one step of Fisher scoring, from each sample's distance to the mean of the others.
 struct SumVariances {
-  static constexpr std::size_t block = 32;
-
   const Sample* samples;
   const Reflection* reflections;
-  std::size_t reflection_count;
+  std::size_t reflection_count, block;
   const ScaledSample* scaled;
   const ReflectionMeans* means;
   VarianceModel model;

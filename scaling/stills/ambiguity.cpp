@@ -53,12 +53,20 @@ class Aligner {
       : shots_(shots),
         grouping_(cell, reach, group),
         result_{group, symmetry::coset_representatives(lattice, group), std::vector(shots.size(), -1)},
-        settings_(result_.settings.begin(), result_.settings.end()) {}
+        settings_(result_.settings.begin(), result_.settings.end()),
+        places_(shots.size()) {
+    parallel_for(shots.size(), [&](std::size_t s) {
+      for (const Setting& setting : settings_) {
+        for (const ShotPoint& point : shots[s]) places_[s].push_back((grouping_.code(setting(point.hkl)) + 2) / 2);
+      }
+    });
+  }
 
   void align(bool hold_out) {
     constexpr int most_passes = 12;
     hold_out_ = hold_out;
-    sums_.assign(grouping_.indices.size(), {});
+    sums_.assign(grouping_.indices.size() + 1, {});
+    means_.assign(sums_.size(), 0);
     for (std::size_t s = 0; s < shots_.size(); ++s) add(s, 1);
     double before = 0;
     for (int pass = 0; pass < most_passes; ++pass) {
@@ -84,7 +92,7 @@ class Aligner {
       for (std::size_t i = 0; i < shots_[s].size(); ++i) {
         if (!is_held_out(i)) continue;
         const ShotPoint& point = shots_[s][i];
-        const double mean = mean_at(settings_[result_.chosen[s]](point.hkl));
+        const double mean = means_[places_of(s, result_.chosen[s])[i]];
         product += point.weight * point.value * mean;
         own += point.weight * point.value * point.value;
         others += point.weight * mean * mean;
@@ -103,20 +111,21 @@ class Aligner {
     double weight = 0, weighted = 0;
   };
 
-  double mean_at(const Miller& hkl) const {
-    constexpr double prior_weight = 4;  // One over the variance of the values
-    const int code = grouping_.code(hkl);
-    return code < 0 ? 0 : sums_[code / 2].weighted / (sums_[code / 2].weight + prior_weight);
+  const int* places_of(std::size_t shot, int setting) const {
+    return places_[shot].data() + setting * shots_[shot].size();
   }
 
   void add(std::size_t shot, double sign) {
+    constexpr double prior_weight = 4;  // One over the variance of the values
     if (result_.chosen[shot] < 0) return;
+    const int* places = places_of(shot, result_.chosen[shot]);
     for (std::size_t i = 0; i < shots_[shot].size(); ++i) {
+      if (places[i] == 0 || (hold_out_ && is_held_out(i))) continue;
       const ShotPoint& point = shots_[shot][i];
-      const int code = grouping_.code(settings_[result_.chosen[shot]](point.hkl));
-      if (code < 0 || (hold_out_ && is_held_out(i))) continue;
-      sums_[code / 2].weight += sign * point.weight;
-      sums_[code / 2].weighted += sign * point.weight * point.value;
+      Sums& sums = sums_[places[i]];
+      sums.weight += sign * point.weight;
+      sums.weighted += sign * point.weight * point.value;
+      means_[places[i]] = static_cast<float>(sums.weighted / (sums.weight + prior_weight));
     }
   }
 
@@ -124,11 +133,12 @@ class Aligner {
   double choose_setting(std::size_t shot) {
     double highest = -math::infinity;
     for (int option = 0; option < std::ssize(settings_); ++option) {
+      const int* places = places_of(shot, option);
       double gain = 0;
       for (std::size_t i = 0; i < shots_[shot].size(); ++i) {
         if (hold_out_ && is_held_out(i)) continue;
         const ShotPoint& point = shots_[shot][i];
-        const double mean = mean_at(settings_[option](point.hkl));
+        const double mean = means_[places[i]];
         gain += point.weight * mean * (point.value - mean / 2);
       }
       if (gain > highest) std::tie(highest, result_.chosen[shot]) = std::pair(gain, option);
@@ -140,7 +150,9 @@ class Aligner {
   IndexGrouping grouping_;
   Alignment result_;
   std::vector<Setting> settings_;
+  std::vector<std::vector<int>> places_;  // In the lists below, whose first is for no reflection
   std::vector<Sums> sums_;
+  std::vector<float> means_;
   bool hold_out_ = false;
 };
 

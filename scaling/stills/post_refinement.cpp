@@ -1,12 +1,11 @@
-#include "common/math/small_fit.h"
-
+#include "common/math/quick_fit.h"
 #include "common/parallel.h"
 #include "scaling/stills/still_scaler.h"
 
 namespace friedel::scaling {
 namespace {
 
-constexpr int fewest_cycles = 7, most_cycles = 30, steps_in_cycle = 2;
+constexpr int fewest_early_cycles = 4, most_early_cycles = 27, steps_in_cycle = 2;
 constexpr double degrees_of_freedom = 5;
 
 ShotParameters prior_sigmas(const Shot& shot) {
@@ -33,6 +32,8 @@ struct StillScaler::Target {
   const Partial* partial;
   Response response;
   double rough_background = 0;  ///< The variance that it adds
+  double shell_mean = 0;
+  int code = -1;  ///< In the setting that the shot had
   int own_reflection = -1;
   Sums own;  ///< What it added to that reflection
   Estimate others;
@@ -65,13 +66,14 @@ std::vector<StillScaler::Target> StillScaler::targets_of(std::size_t shot) const
   const ShotState& state = states_[shot];
   std::vector<Target> targets;
   targets.reserve(data_.shots[shot].count);
-  prefetch(shot);
+  const std::vector<int> codes = codes_of(shot, state.setting);
+  const int* next_code = codes.data();
   for_each_response(shot, [&](const Partial& partial, const Response& response) {
-    Target target{&partial, response, roughness_ * partial.background_variance};
+    Target target{&partial, response, roughness_ * partial.background_variance, mean_intensity(response), *next_code++};
     // Those that are lost in the noise would only cost time.
-    const double typical = mean_intensity(target.response) * target.response.factor * target.response.flank();
+    const double typical = target.shell_mean * target.response.factor * target.response.flank();
     if (partial.flags != 0 || typical * typical < 0.05 * partial.background_variance) return;
-    if (const auto own = state.merged ? scaled(partial, target.response, state.setting) : std::nullopt) {
+    if (const auto own = state.merged ? scaled(partial, target.response, target.code) : std::nullopt) {
       target.own_reflection = own->reflection;
       target.own = {own->weight, own->weight * own->intensity};
     }
@@ -81,11 +83,11 @@ std::vector<StillScaler::Target> StillScaler::targets_of(std::size_t shot) const
 }
 
 // A negative setting leaves only what resolution says.
-void StillScaler::aim(std::span<Target> targets, int setting) const {
+void StillScaler::aim(std::span<Target> targets, int setting, int former) const {
   // Apart, so that the misses of the cache overlap.
   std::vector<int> codes(targets.size(), -1);
   for (std::size_t i = 0; i < targets.size() && setting >= 0; ++i) {
-    codes[i] = grouping_->code(settings_[setting](targets[i].partial->hkl()));
+    codes[i] = setting == former ? targets[i].code : grouping_->code(settings_[setting](targets[i].partial->hkl()));
     __builtin_prefetch(sums_.data() + std::max(codes[i], 0) / 2);
   }
   for (std::size_t i = 0; i < targets.size(); ++i) {
@@ -96,7 +98,7 @@ void StillScaler::aim(std::span<Target> targets, int setting) const {
       const bool alone = sums.weight < 1.0001 * target.own.weight;
       sums = alone ? Sums{} : Sums{sums.weight - target.own.weight, sums.weighted - target.own.weighted};
     }
-    target.others = estimate(sums, mean_intensity(target.response));
+    target.others = estimate(sums, target.shell_mean);
   }
 }
 
@@ -106,7 +108,7 @@ StillScaler::Outcome StillScaler::refine_shot(std::size_t shot, bool judge) cons
   ShotState& state = outcome.state;
   std::vector<Target> targets = targets_of(shot);
   const auto cost_in = [&](int setting) {
-    aim(targets, setting);
+    aim(targets, setting, states_[shot].setting);
     double cost = 0;
     for (const Target& target : targets) cost += target.cost(std::max(error_, 0.2));
     return cost;
@@ -116,7 +118,7 @@ StillScaler::Outcome StillScaler::refine_shot(std::size_t shot, bool judge) cons
     if (const double cost = cost_in(setting); cost < least) std::tie(least, state.setting) = std::pair(cost, setting);
   }
   state.merged = !judge || least < cost_in(-1) + 5 + 0.05 * static_cast<double>(targets.size());
-  aim(targets, state.setting);
+  aim(targets, state.setting, states_[shot].setting);
 
   const ShotParameters first = first_parameters(data_.shots[shot]), sigmas = prior_sigmas(data_.shots[shot]);
   std::vector<Partial> partials;
@@ -125,7 +127,7 @@ StillScaler::Outcome StillScaler::refine_shot(std::size_t shot, bool judge) cons
   std::vector<ShotParameters> gradients(targets.size());
   for (int step = 1; step <= steps_in_cycle; ++step) {
     const std::vector<Response> responses = model_of(shot, state.parameters)(partials, gradients);
-    SmallFit<count> fit;
+    QuickFit<count> requests;
     outcome.strong = outcome.faint = {};
     for (std::size_t i = 0; i < targets.size(); ++i) {
       Target& target = targets[i];
@@ -133,11 +135,13 @@ StillScaler::Outcome StillScaler::refine_shot(std::size_t shot, bool judge) cons
       target.response = responses[i];
       for (double& part : gradient) part *= target.response.factor * target.others.value;
       const double variance = target.variance(error_), deviation = math::square(target.residual()) / variance;
-      fit.add(gradient, target.residual(), (degrees_of_freedom + 1) / ((degrees_of_freedom + deviation) * variance));
+      requests.add(gradient, target.residual(),
+                   (degrees_of_freedom + 1) / ((degrees_of_freedom + deviation) * variance));
       if (target.response.offset_squared > 4) continue;
       if (target.model_variance(error_) > 0.5 * variance) outcome.strong.add(deviation);
       if (target.partial->background_variance + target.rough_background > 0.5 * variance) outcome.faint.add(deviation);
     }
+    SmallFit<count> fit = requests.sums();
     for (int p = 0; p < count; ++p) fit.restrain(p, first[p] + common_[p] - state.parameters[p], sigmas[p]);
     const auto shifts = fit.solve();
     if (!shifts) break;
@@ -187,6 +191,16 @@ double StillScaler::adopt(std::span<const Outcome> outcomes) {
                    before[log_mosaic] - common_[log_mosaic]});
 }
 
+void StillScaler::admit_others(std::vector<bool>& takes_part) {
+  using namespace shot_parameter;
+  parallel_for(states_.size(), [&](std::size_t s) {
+    if (takes_part[s]) return;
+    for (const int p : {log_domain, log_mosaic, log_bandwidth, halo}) states_[s].parameters[p] += common_[p];
+    scale_roughly(s);
+  });
+  for (std::size_t s = 0; s < states_.size(); ++s) takes_part[s] = !data_.shots[s].other_cell;
+}
+
 void StillScaler::post_refine(const Alignment& alignment, std::span<const std::size_t> aligned) {
   settings_ = {alignment.settings.begin(), alignment.settings.end()};
   grouping_.emplace(cell_, reach_, alignment.group);
@@ -195,20 +209,27 @@ void StillScaler::post_refine(const Alignment& alignment, std::span<const std::s
   for (std::size_t i = 0; i < aligned.size(); ++i)
     states_[aligned[i]] = {states_[aligned[i]].parameters, alignment.chosen[i], true};
   merge();
-  std::vector<Outcome> outcomes(states_.size());
-  int cycles = fewest_cycles;
-  for (int cycle = 0; cycle <= cycles; ++cycle) {
+  std::vector<bool> takes_part(states_.size());
+  for (const std::size_t shot : aligned) takes_part[shot] = true;
+  const auto cycle = [&](bool judge) {
     update_expectations();
     merge();
-    if (cycle == cycles) break;
-    parallel_for(outcomes.size(), [&](std::size_t s) {
-      outcomes[s] = data_.shots[s].other_cell ? Outcome{states_[s]} : refine_shot(s, cycle >= cycles - 2);
-    });
-    // Spots that are seen far out on the tails make the first widths several times too large.
-    constexpr double settled = 0.04;
-    if (adopt(outcomes) > settled && cycle == cycles - 3 && cycles < most_cycles) ++cycles;
+    std::vector<Outcome> outcomes(states_.size());
+    parallel_for(outcomes.size(),
+                 [&](std::size_t s) { outcomes[s] = takes_part[s] ? refine_shot(s, judge) : Outcome{states_[s]}; });
+    const double change = adopt(outcomes);
     measure_shells();
+    return change;
+  };
+  // Spots that are seen far out on the tails make the first widths several times too large.
+  constexpr double settled = 0.04;
+  for (int done = 1; done <= most_early_cycles; ++done) {
+    if (cycle(false) <= settled && done >= fewest_early_cycles) break;
   }
+  admit_others(takes_part);
+  for (const bool judge : {false, true, true}) cycle(judge);
+  update_expectations();
+  merge();
   update_expectations();
 }
 

@@ -2,19 +2,26 @@
 
 #include <fmt/format.h>
 
+#include "scaling/tally.h"
+
 namespace friedel::scaling {
 namespace {
 
-/// Calls `visit(code, partial)` for the accepted partials that the table holds.
-template <class Visit>
-void for_each_accepted(const StillScaler& scaler, const IndexGrouping& table, const std::vector<bool>& wanted,
-                       const Visit& visit) {
-  scaler.for_each_shot([&](std::size_t shot, std::span<const ScaledPartial> partials) {
+/// A table of sums, to which `add(sum, code, partial)` adds the accepted partials that `table` holds. A sum has
+/// `codes_in_sum` consecutive codes.
+template <class Sum, class Add, class Join>
+HostArray<Sum> add_up_accepted(const StillScaler& scaler, const IndexGrouping& table, const std::vector<bool>& wanted,
+                               std::size_t size, int codes_in_sum, const Add& add, const Join& join) {
+  const auto add_shot = [&](std::span<Sum> sums, std::size_t shot, std::span<const ScaledPartial> partials) {
     if (!wanted[shot]) return;
-    for (const ScaledPartial& one : partials) {
-      if (const int code = table.code(one.hkl); code >= 0 && !one.outlier) visit(code, one);
+    std::vector<int> codes;
+    for (const ScaledPartial& one : partials)
+      codes.push_back(one.outlier ? -1 : table.code(scaler.setting_of(shot)(one.partial->hkl())));
+    for (std::size_t i = 0; i < codes.size(); ++i) {
+      if (codes[i] >= 0) add(sums[codes[i] / codes_in_sum], codes[i], partials[i]);
     }
-  });
+  };
+  return scaler.add_up<Sum>(size, add_shot, join);
 }
 
 Observation observation_of(const ScaledPartial& one, const Miller& hkl, const Shot& shot) {
@@ -60,13 +67,18 @@ Observations merge_without_symmetry(const StillScaler& scaler) {
     std::uint16_t flags = 0;
   };
   const IndexGrouping table(scaler.cell(), scaler.reach(), {Mat3::identity()});
-  std::vector<Sums> sums(2 * table.indices.size());
-  for_each_accepted(scaler, table, std::vector(scaler.states().size(), true), [&](int code, const ScaledPartial& one) {
-    sums[code].weight += one.weight;
-    sums[code].weighted += one.weight * one.intensity;
-    sums[code].flags |= one.partial->flags & Observation::on_ice_ring;
-  });
+  const auto join = [](Sums& sums, const Sums& more) {
+    sums.weight += more.weight;
+    sums.weighted += more.weighted;
+    sums.flags |= more.flags & Observation::on_ice_ring;
+  };
+  const auto add = [&](Sums& sums, int, const ScaledPartial& one) {
+    join(sums, {one.weight, one.weight * one.intensity, one.partial->flags});
+  };
+  const HostArray<Sums> sums = add_up_accepted<Sums>(scaler, table, std::vector(scaler.states().size(), true),
+                                                     2 * table.indices.size(), 1, add, join);
   Observations means;
+  means.reserve(sums.size());
   for (std::size_t code = 0; code < sums.size(); ++code) {
     if (!(sums[code].weight > 0)) continue;
     const auto [h, k, l] = table.indices[code / 2];
@@ -81,33 +93,52 @@ Observations merge_without_symmetry(const StillScaler& scaler) {
 FinalGrouping::FinalGrouping(const UnmergedData& means, const Mat3& change, const StillScaler& scaler)
     : grouped(group_observations(means)), table(scaler.cell(), scaler.reach()) {
   const IndexMap back(inverse(change));
-  for (std::size_t r = 0; r < grouped.reflections.size(); ++r) {
+  for_each_item(grouped.reflections.size(), [&](std::size_t r) {
     const Reflection& reflection = grouped.reflections[r];
     for (std::size_t i = reflection.first; i < reflection.first + reflection.count; ++i) {
       if (const auto hkl = back(means.observations[grouped.sources[i]].hkl)) {
         table.set(*hkl, 2 * static_cast<int>(r) + grouped.samples[i].hand);
       }
     }
-  }
+  });
 }
 
 HostArray<MergeSums> merge_sums(const StillScaler& scaler, const FinalGrouping& grouping,
                                 const std::vector<bool>& wanted) {
-  HostArray<MergeSums> all(grouping.grouped.reflections.size(), MergeSums{});
-  for_each_accepted(scaler, grouping.table, wanted, [&](int code, const ScaledPartial& one) {
-    MergeSums& sums = all[code / 2];
+  const std::size_t size = grouping.grouped.reflections.size();
+  // The halves take turns.
+  const auto add = [](MergeSums& sums, int code, const ScaledPartial& one) {
     const int hand = code % 2, half = static_cast<int>(sums.count[hand]++ + hand) % 2;
     sums.weight[hand][half] += one.weight;
     sums.weighted[hand][half] += one.weight * one.intensity;
-  });
-  for_each_accepted(scaler, grouping.table, wanted, [&](int code, const ScaledPartial& one) {
-    MergeSums& sums = all[code / 2];
-    const HandSums hands = sums.hands();
+  };
+  const auto join = [](MergeSums& sums, const MergeSums& later) {
+    for (const int hand : {0, 1}) {
+      for (const int half : {0, 1}) {
+        sums.weight[hand][(half + sums.count[hand]) % 2] += later.weight[hand][half];
+        sums.weighted[hand][(half + sums.count[hand]) % 2] += later.weighted[hand][half];
+      }
+      sums.count[hand] += later.count[hand];
+    }
+  };
+  HostArray<MergeSums> all = add_up_accepted<MergeSums>(scaler, grouping.table, wanted, size, 2, add, join);
+
+  enum { distance, distance_in_hand, weighted_square = distance_in_hand + 2, columns };
+  using Scatter = std::array<double, columns>;
+  const auto add_scatter = [&](Scatter& scatter, int code, const ScaledPartial& one) {
+    const HandSums hands = all[code / 2].hands();
     if (hands.total_count() < 2) return;
     const double deviation = one.intensity - hands.mean();
-    sums.distance += std::fabs(deviation);
-    sums.distance_in_hand[code % 2] += std::fabs(one.intensity - hands.mean(code % 2));
-    sums.weighted_square += one.weight * deviation * deviation;
+    scatter[distance] += std::fabs(deviation);
+    scatter[distance_in_hand + code % 2] += std::fabs(one.intensity - hands.mean(code % 2));
+    scatter[weighted_square] += one.weight * deviation * deviation;
+  };
+  const auto scatters =
+      add_up_accepted<Scatter>(scaler, grouping.table, wanted, size, 2, add_scatter, add_row<columns>);
+  for_each_item(size, [&](std::size_t r) {
+    all[r].distance = scatters[r][distance];
+    std::copy_n(&scatters[r][distance_in_hand], 2, all[r].distance_in_hand);
+    all[r].weighted_square = scatters[r][weighted_square];
   });
   return all;
 }
@@ -122,31 +153,42 @@ void list_observations(const StillData& data, const StillScaler& scaler, const F
     result.sweeps.push_back({.frames = std::vector<FrameStatistics>(sweep.scan.frame_count, {.excluded = true})});
     frames += sweep.scan.frame_count;
   }
-  unmerged.observations.reserve(std::min(data.partials.size(), limits.observations));
   const IndexMap to_result(result.symmetry.change_of_basis);
   const InverseDSquared inverse_d_squared(unmerged.cell);
-  scaler.for_each_shot([&](std::size_t s, std::span<const ScaledPartial> partials) {
+  const auto is_listed = [&](const Shot& shot) {
+    return shot.sweep < std::ssize(result.sweeps) && shot.frame < unmerged.sweeps[shot.sweep].scan.frame_count;
+  };
+  constexpr std::size_t runs = 64;
+  std::vector<Observations> of_runs(runs);
+  std::vector<std::pair<int, int>> accepted_and_rejected(data.shots.size());
+  scaler.for_each_shot(runs, [&](std::size_t run, std::size_t s, std::span<const ScaledPartial> partials) {
     if (!wanted[s]) return;
-    const Shot& shot = data.shots[s];
-    const bool listed =
-        shot.sweep < std::ssize(result.sweeps) && shot.frame < unmerged.sweeps[shot.sweep].scan.frame_count;
-    FrameStatistics unlisted;
-    FrameStatistics& frame = listed ? result.sweeps[shot.sweep].frames[shot.frame] : unlisted;
+    const bool listed = is_listed(data.shots[s]);
+    if (listed) of_runs[run].reserve(std::min(data.partials.size() / runs, limits.observations));
+    auto& [accepted, rejected] = accepted_and_rejected[s];
+    for (const ScaledPartial& one : partials) {
+      const Miller hkl = scaler.setting_of(s)(one.partial->hkl());
+      const int code = grouping.table.code(hkl);
+      if (code < 0) continue;
+      const double resolution = inverse_d_squared(grouping.grouped.indices[code / 2]);
+      if (!range.contains(resolution)) continue;
+      if (listed && !one.outlier) of_runs[run].push_back(observation_of(one, *to_result(hkl), data.shots[s]));
+      if (resolution * math::square(result.d_min) <= 1 + 1e-9) ++(one.outlier ? rejected : accepted);
+    }
+  });
+  unmerged.observations = join_arrays(of_runs);
+  for (std::size_t s = 0; s < data.shots.size(); ++s) {
+    const auto [accepted, rejected] = accepted_and_rejected[s];
+    result.rejections.outliers += rejected;
+    if (!wanted[s] || !scaler.states()[s].merged || !is_listed(data.shots[s])) continue;
+    FrameStatistics& frame = result.sweeps[data.shots[s].sweep].frames[data.shots[s].frame];
     if (std::exchange(frame.excluded, false)) {
       frame.scale = math::exp(scaler.states()[s].parameters[shot_parameter::log_scale]);
       frame.relative_b = -scaler.states()[s].parameters[shot_parameter::b_factor];
     }
-    for (const ScaledPartial& one : partials) {
-      const int code = grouping.table.code(one.hkl);
-      if (code < 0) continue;
-      const double resolution = inverse_d_squared(grouping.grouped.indices[code / 2]);
-      if (listed && !one.outlier && range.contains(resolution))
-        unmerged.observations.push_back(observation_of(one, *to_result(one.hkl), shot));
-      if (!range.contains(resolution) || resolution * math::square(result.d_min) > 1 + 1e-9) continue;
-      ++(one.outlier ? frame.rejected : frame.observations);
-      result.rejections.outliers += one.outlier ? 1 : 0;
-    }
-  });
+    frame.observations += accepted;
+    frame.rejected += rejected;
+  }
   if (!trimmed) return;
   result.warnings.push_back({Finding::unmerged_truncated,
                              fmt::format("the unmerged files hold only the first {} frames. The merged data and the "

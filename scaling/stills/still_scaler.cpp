@@ -106,11 +106,8 @@ ShotPoints StillScaler::normalised(std::size_t shot) const {
 }
 
 // Weights come from the expected intensity: a partial's own counts would favour those that fell low.
-std::optional<ScaledPartial> StillScaler::scaled(const Partial& partial, const Response& response, int setting) const {
-  if (response.offset_squared > merged_offset_squared) return std::nullopt;
-  const Miller hkl = settings_[setting](partial.hkl());
-  const int code = grouping_->code(hkl);
-  if (code < 0) return std::nullopt;
+std::optional<ScaledPartial> StillScaler::scaled(const Partial& partial, const Response& response, int code) const {
+  if (response.offset_squared > merged_offset_squared || code < 0) return std::nullopt;
   const double rough = roughness_ * partial.background_variance;
   // A halo that is lost in the noise would count as a measurement, and be none.
   if (response.is_halo &&
@@ -118,60 +115,47 @@ std::optional<ScaledPartial> StillScaler::scaled(const Partial& partial, const R
     return std::nullopt;
   Estimate expected = expected_[code / 2];
   if (!(expected.variance > 0)) expected = {mean_intensity(response), math::square(mean_intensity(response))};
-  const double intensity = partial.intensity / response.factor;
-  const double variance = (partial.variance(expected.value * response.factor) + rough) / math::square(response.factor) +
+  const double per_factor = 1 / response.factor, intensity = partial.intensity * per_factor;
+  const double variance = (partial.variance(expected.value * response.factor) + rough) * math::square(per_factor) +
                           math::square(error_ * response.flank()) * (math::square(expected.value) + expected.variance);
   if (!(variance > 0)) return std::nullopt;
-  const double deviation = math::square(intensity - expected.value) / (variance + expected.variance);
-  return ScaledPartial{&partial,
-                       hkl,
-                       code / 2,
-                       intensity,
-                       std::min(1.0, suspect / deviation) / variance,
-                       response.factor,
-                       deviation > rejected};
+  const double square = math::square(intensity - expected.value), usual = variance + expected.variance;
+  return ScaledPartial{&partial,        code / 2,
+                       intensity,       (square > suspect * usual ? suspect * usual / square : 1) / variance,
+                       response.factor, square > rejected * usual};
 }
 
-void StillScaler::prefetch(std::size_t shot) const {
-  const Setting& setting = settings_[states_[shot].setting];
+std::vector<int> StillScaler::codes_of(std::size_t shot, int setting) const {
   const std::span<const Partial> partials = data_.of(data_.shots[shot]);
-  for (const Partial& partial : partials) grouping_->prefetch(setting(partial.hkl()));
-  for (const Partial& partial : partials)
-    __builtin_prefetch(expected_.data() + std::max(grouping_->code(setting(partial.hkl())), 0) / 2);
+  std::vector<int> codes(partials.size());
+  const Setting turn = settings_[setting];
+  for (std::size_t i = 0; i < codes.size(); ++i) codes[i] = grouping_->code(turn(partials[i].hkl()));
+  for (const int code : codes) __builtin_prefetch(expected_.data() + std::max(code, 0) / 2);
+  return codes;
 }
 
-void StillScaler::for_each_shot(const std::function<void(std::size_t, std::span<const ScaledPartial>)>& visit) const {
-  constexpr std::size_t batch = 128;
-  // One batch is visited while the next is scaled.
-  std::vector<std::vector<ScaledPartial>> lists(2 * batch);
-  const auto scale = [&](std::size_t shot) {
-    if (shot >= states_.size() || !states_[shot].merged) return;
-    std::vector<ScaledPartial>& list = lists[shot % lists.size()];
-    list.clear();
-    prefetch(shot);
-    for_each_response(shot, [&](const Partial& partial, const Response& response) {
-      if (const auto one = scaled(partial, response, states_[shot].setting)) list.push_back(*one);
-    });
-  };
-  for (std::size_t first = 0; first < states_.size() + batch; first += batch) {
-    parallel_for(batch + 1, [&](std::size_t task) {
-      if (task > 0) return scale(first + task - 1);
-      for (std::size_t shot = first - std::min(first, batch); shot < std::min(first, states_.size()); ++shot) {
-        if (states_[shot].merged) visit(shot, lists[shot % lists.size()]);
-      }
-    });
-  }
+void StillScaler::for_each_shot(std::size_t runs, const ShotVisitor& visit) const {
+  parallel_blocks(states_.size(), states_.size() / runs + 1, [&](std::size_t begin, std::size_t end) {
+    std::vector<ScaledPartial> list;
+    for (std::size_t shot = begin; shot < end; ++shot) {
+      if (!states_[shot].merged) continue;
+      list.clear();
+      const std::vector<int> codes = codes_of(shot, states_[shot].setting);
+      const int* next_code = codes.data();
+      for_each_response(shot, [&](const Partial& partial, const Response& response) {
+        if (const auto one = scaled(partial, response, *next_code++)) list.push_back(*one);
+      });
+      visit(begin / (states_.size() / runs + 1), shot, list);
+    }
+  });
 }
 
 void StillScaler::merge() {
-  sums_.assign(grouping_->indices.size(), {});
-  for_each_shot([&](std::size_t, std::span<const ScaledPartial> partials) {
-    for (const ScaledPartial& one : partials) {
-      Sums& sums = sums_[one.reflection];
-      sums.weight += one.weight;
-      sums.weighted += one.weight * one.intensity;
-    }
-  });
+  const auto add = [](Sums& sums, Sums more) { sums = {sums.weight + more.weight, sums.weighted + more.weighted}; };
+  const auto add_shot = [&](std::span<Sums> sums, std::size_t, std::span<const ScaledPartial> partials) {
+    for (const ScaledPartial& one : partials) add(sums[one.reflection], {one.weight, one.weight * one.intensity});
+  };
+  sums_ = add_up<Sums>(grouping_->indices.size(), add_shot, add);
 }
 
 void StillScaler::update_expectations() {

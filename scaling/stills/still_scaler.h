@@ -1,10 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "common/host_array.h"
+#include "common/parallel.h"
 #include "scaling/stills/ambiguity.h"
 #include "scaling/stills/partiality.h"
 
@@ -19,7 +22,7 @@ struct ShotState {
 /// A partial as an estimate of its reflection's whole intensity.
 struct ScaledPartial {
   const Partial* partial;
-  Miller hkl;      ///< In the setting that all shots share
+
   int reflection;  ///< Among the unique ones that the shots are scaled against
   double intensity, weight, factor;
   bool outlier;
@@ -36,12 +39,37 @@ class StillScaler {
 
   /// The better observations of a shot, for resolve_ambiguity.
   ShotPoints normalised(std::size_t shot) const;
-  /// Starts from the `aligned` shots. In each cycle, every shot chooses its setting and refines its parameters
-  /// against the mean of the others, and is left out if it is no more like them than a random crystal.
+  /// In each cycle, a shot chooses its setting and refines its parameters against the mean of the others. The
+  /// `aligned` shots settle what all have in common. In the last cycles every shot takes part, and is left out if it is
+  /// no more like the others than a random crystal.
   void post_refine(const Alignment& alignment, std::span<const std::size_t> aligned);
 
-  /// Calls `visit` for each merged shot in order, with those of its partials that are near enough to the sphere.
-  void for_each_shot(const std::function<void(std::size_t, std::span<const ScaledPartial>)>& visit) const;
+  using ShotVisitor = std::function<void(std::size_t run, std::size_t shot, std::span<const ScaledPartial>)>;
+  /// Cuts the shots into `runs`, which are gone through side by side. Calls `visit` for each merged shot of a run in
+  /// order, with those of its partials that are near enough to the sphere.
+  void for_each_shot(std::size_t runs, const ShotVisitor& visit) const;
+
+  /// A table of `size` sums, to which `add(table, shot, partials)` adds each shot. Each run has its own, and
+  /// `join(total, later)` then joins their entries in order.
+  template <class Sum, class Add, class Join>
+  HostArray<Sum> add_up(std::size_t size, const Add& add, const Join& join) const {
+    constexpr std::size_t most_runs = 32, most_bytes = std::size_t{160} << 20;
+    std::vector<HostArray<Sum>> tables(std::clamp<std::size_t>(
+        std::min(most_bytes / sizeof(Sum), 2 * data_.partials.size()) / (size + 1), 1, most_runs));
+    for (HostArray<Sum>& table : tables) table.resize(size);
+    for_each_shot(tables.size(), [&](std::size_t run, std::size_t shot, std::span<const ScaledPartial> partials) {
+      add(std::span(tables[run]), shot, partials);
+    });
+    parallel_blocks(size, 1024, [&](std::size_t begin, std::size_t end) {
+      for (const HostArray<Sum>& later : std::span(tables).subspan(1)) {
+        for (std::size_t i = begin; i < end; ++i) join(tables[0][i], later[i]);
+      }
+    });
+    return std::move(tables[0]);
+  }
+
+  /// To the setting that all shots share.
+  const Setting& setting_of(std::size_t shot) const { return settings_[states_[shot].setting]; }
 
   const std::vector<ShotState>& states() const { return states_; }
   const Cell& cell() const { return cell_; }
@@ -73,15 +101,17 @@ class StillScaler {
   double mean_intensity(const Response& response) const { return shell_means_[shell_of(response.inverse_d_squared)]; }
   void measure_shells();
   void scale_roughly(std::size_t shot);
-  std::optional<ScaledPartial> scaled(const Partial& partial, const Response& response, int setting) const;
-  /// Brings what `scaled` will look up for a shot into the cache, for all its partials at once.
-  void prefetch(std::size_t shot) const;
+  std::optional<ScaledPartial> scaled(const Partial& partial, const Response& response, int code) const;
+  /// Of all its partials at once, so that the misses of the cache overlap.
+  std::vector<int> codes_of(std::size_t shot, int setting) const;
   void merge();
   void update_expectations();
 
   std::vector<Target> targets_of(std::size_t shot) const;
-  void aim(std::span<Target> targets, int setting) const;
+  void aim(std::span<Target> targets, int setting, int former) const;
   Outcome refine_shot(std::size_t shot, bool judge) const;
+  /// Starts the shots that have not taken part from what the others have in common.
+  void admit_others(std::vector<bool>& takes_part);
   /// Returns how far the common rocking curve narrowed, or its halo changed.
   double adopt(std::span<const Outcome> outcomes);
 
@@ -100,7 +130,7 @@ class StillScaler {
   std::vector<Setting> settings_;
   std::optional<IndexGrouping> grouping_;
   std::vector<Estimate> expected_;  ///< What the weights of `sums_` were computed from; no variance if unknown
-  std::vector<Sums> sums_;
+  HostArray<Sums> sums_;
 };
 
 }  // namespace friedel::scaling

@@ -37,7 +37,7 @@ void check_options(const Options& options) {
   prepare_reduction(reduction, {});
 }
 
-/// Rank 0: hands out the tasks, to its own worker too, and keeps the table.
+/// Rank 0: hands out the tasks, to its own workers too, and keeps the table.
 class Leader {
  public:
   Leader(const Options& options, Ranks& ranks)
@@ -45,14 +45,14 @@ class Leader {
         ranks_(ranks),
         folder_(options.output, options.process.inputs),
         schedule_(options, ranks.size()),
-        worker_(options) {}
+        workers_(options) {}
 
   int run() {
     for (const TreeFolder& folder : walk_folders(options_.process.inputs, holds_results)) plan_survey(folder);
     while (!schedule_.is_over() && !schedule_.why_no_rank_is_left()) {
       hand_out_tasks();
       keep_table_current();
-      if (const auto outcome = worker_.outcome(ranks_.size() > 1 ? 10ms : 100ms)) accept(0, *outcome);
+      if (const auto outcome = workers_.outcome(ranks_.size() > 1 ? 10ms : 100ms)) accept(0, *outcome);
       while (const auto message = ranks_.try_receive(Topic::task))
         accept(message->rank, unpack<Outcome>(message->bytes));
     }
@@ -81,7 +81,7 @@ class Leader {
       if (!task) continue;
       is_table_stale_ = true;
       if (rank == 0) {
-        worker_.start(*task);
+        workers_.start(*task);
       } else {
         ranks_.send(rank, Topic::task, pack(*task));
       }
@@ -90,7 +90,7 @@ class Leader {
 
   void accept(int rank, const Outcome& outcome) {
     is_table_stale_ = true;
-    const bool was_processing = schedule_.is_processing(rank);
+    const bool was_processing = schedule_.is_processing(rank, outcome.worker);
     const std::string where = ranks_.size() > 1 ? fmt::format(" on rank {}", rank) : "";
     if (outcome.kind == Outcome::Kind::gpu_failed || outcome.kind == Outcome::Kind::gpu_absent)
       log::warning(fmt::format("a data set was given back{}: {}", where, outcome.cause));
@@ -150,21 +150,20 @@ class Leader {
   Ranks& ranks_;
   OutputFolder folder_;
   Schedule schedule_;
-  WorkerProcess worker_;
+  WorkerPair workers_;
   int finished_earlier_ = 0;
   bool is_table_stale_ = false;
   double next_table_ = 0;
 };
 
 void follow(const Options& options, Ranks& ranks) {
-  WorkerProcess worker(options);
+  WorkerPair workers(options);
   while (true) {
-    const Payload task = ranks.receive(0, Topic::task);
-    if (task.empty()) return;
-    worker.start(unpack<Task>(task));
-    std::optional<Outcome> outcome;
-    while (!outcome) outcome = worker.outcome(100ms);
-    ranks.send(0, Topic::task, pack(*outcome));
+    if (const auto task = ranks.try_receive(Topic::task)) {
+      if (task->bytes.empty()) return;
+      workers.start(unpack<Task>(task->bytes));
+    }
+    if (const auto outcome = workers.outcome(10ms)) ranks.send(0, Topic::task, pack(*outcome));
   }
 }
 

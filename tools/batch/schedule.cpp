@@ -34,15 +34,19 @@ void Schedule::add(Entry entry) {
 }
 
 std::size_t Schedule::remaining() const {
-  const auto processes = [](const Rank& rank) { return rank.task && rank.task->kind == Task::Kind::process; };
-  return queue_.size() + std::ranges::count_if(ranks_, processes);
+  const auto processes = [](const std::optional<Task>& task) { return task && task->kind == Task::Kind::process; };
+  std::size_t count = queue_.size();
+  for (const Rank& rank : ranks_) count += std::ranges::count_if(rank.tasks, processes);
+  return count;
 }
 
 std::optional<Task> Schedule::next(int number) {
   Rank& rank = ranks_[number];
-  if (rank.task || is_retired(rank)) return std::nullopt;
+  const auto idle = std::ranges::find(rank.tasks, false, &std::optional<Task>::has_value);
+  if (rank.occupant || idle == rank.tasks.end() || is_retired(rank)) return std::nullopt;
+  std::optional<Task>& task = *idle;
   if (!surveys_.empty()) {
-    rank.task = Task{.kind = Task::Kind::survey, .survey = std::move(surveys_.front())};
+    task = Task{.kind = Task::Kind::survey, .survey = std::move(surveys_.front())};
     surveys_.pop_front();
   } else {
     if (queue_.empty()) return std::nullopt;
@@ -52,18 +56,24 @@ std::optional<Task> Schedule::next(int number) {
     Entry& entry = entries_.at(queue_.begin()->second);
     queue_.erase(queue_.begin());
     entry.row.status = BatchStatus::running;
-    rank.task = Task{.kind = Task::Kind::process, .entry = entry};
-    std::string& gpu_failure = rank.task->entry.gpu_failure;
+    task = Task{.kind = Task::Kind::process, .entry = entry};
+    std::string& gpu_failure = task->entry.gpu_failure;
     if (rank.gpu_failures >= most_gpu_failures) gpu_failure = rank.gpu_failure;
-    rank.task->on_cpu = !gpu_failure.empty() && options_.process.resources.device != DeviceChoice::gpu;
+    task->on_cpu = !gpu_failure.empty() && options_.process.resources.device != DeviceChoice::gpu;
   }
   ++busy_;
-  return rank.task;
+  rank.occupant = task->worker = static_cast<int>(idle - rank.tasks.begin());
+  return task;
 }
 
 std::vector<Entry> Schedule::accept(int number, const Outcome& outcome) {
   Rank& rank = ranks_[number];
-  const Task task = *std::exchange(rank.task, std::nullopt);
+  if (outcome.kind == Outcome::Kind::made_room &&
+      rank.tasks[outcome.worker]->entry.interruptions >= interruptions_to_run_alone)
+    return {};
+  if (rank.occupant == outcome.worker) rank.occupant.reset();
+  if (outcome.kind == Outcome::Kind::made_room) return {};
+  const Task task = *std::exchange(rank.tasks[outcome.worker], std::nullopt);
   --busy_;
   std::vector<Entry> ended =
       task.kind == Task::Kind::survey ? accept_survey(task.survey, outcome) : accept_result(rank, task, outcome);

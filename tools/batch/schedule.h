@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <map>
 #include <optional>
@@ -23,11 +24,11 @@ class Schedule {
 
   /// Nothing if the rank is busy, or has to wait.
   std::optional<Task> next(int rank);
-  /// Of the rank's last task. Returns the data sets that have come to their end with it.
+  /// Of one of the rank's tasks. Returns the data sets that have come to their end with it.
   std::vector<Entry> accept(int rank, const Outcome& outcome);
 
   bool is_surveying() const { return open_surveys_ > 0; }
-  bool is_processing(int rank) const { return ranks_[rank].task->kind == Task::Kind::process; }
+  bool is_processing(int rank, int worker) const { return ranks_[rank].tasks[worker]->kind == Task::Kind::process; }
   bool is_over() const { return !is_surveying() && queue_.empty() && busy_ == 0; }
   /// Under --device gpu, a rank whose GPU is absent or keeps failing gets no more work.
   std::optional<std::string> why_no_rank_is_left() const;
@@ -37,8 +38,9 @@ class Schedule {
 
  private:
   struct Rank {
-    std::optional<Task> task;
-    int gpu_failures = 0;  ///< In a row
+    std::array<std::optional<Task>, workers_of_rank> tasks;
+    std::optional<int> occupant;  ///< The worker whose task leaves no room for another
+    int gpu_failures = 0;         ///< In a row
     std::string gpu_failure;
   };
 

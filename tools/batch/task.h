@@ -16,9 +16,12 @@ void members(auto& visit, BatchRow& x) {
 
 }  // namespace friedel
 
-/// `friedel batch`. Rank 0 keeps the schedule and the table. Each rank has one warm worker, a process of its own, so
-/// that a crash or a lost GPU costs one data set and not the job.
+/// `friedel batch`. Rank 0 keeps the schedule and the table. Each rank has a warm worker, a process of its own, so
+/// that a crash or a lost GPU costs one data set and not the job. With a GPU it has two, and one loads and integrates
+/// a data set while the other merges the one before.
 namespace friedel::batch {
+
+inline constexpr int workers_of_rank = 2;
 
 struct Options {
   ProcessArguments process;  ///< Its inputs are the folders to search, and its prefix is unused
@@ -52,22 +55,25 @@ struct Task {
   Survey survey;
   Entry entry;
   bool on_cpu = false;
+  int worker = 0;  ///< Of its rank
 };
 
 struct Outcome {
-  enum class Kind { answered, crashed, gpu_failed, gpu_absent };
+  /// After `made_room`, the task goes on, but leaves its GPU to another.
+  enum class Kind { answered, crashed, gpu_failed, gpu_absent, made_room };
 
   Kind kind = Kind::answered;
   std::vector<Entry> entries;  ///< If answered: those found, or the one processed
   std::string cause;           ///< Otherwise
+  int worker = 0;
 };
 
 void members(auto& visit, Entry& x) {
   visit(x.row, x.source, x.fingerprint, x.interruptions, x.exit_status, x.gpu_failure);
 }
 void members(auto& visit, Survey& x) { visit(x.folder, x.name, x.sources); }
-void members(auto& visit, Task& x) { visit(x.kind, x.survey, x.entry, x.on_cpu); }
-void members(auto& visit, Outcome& x) { visit(x.kind, x.entries, x.cause); }
+void members(auto& visit, Task& x) { visit(x.kind, x.survey, x.entry, x.on_cpu, x.worker); }
+void members(auto& visit, Outcome& x) { visit(x.kind, x.entries, x.cause, x.worker); }
 
 /// Where a data set's results go, below the output folder: a folder of their own, and its name again.
 std::string prefix_of(const Entry& entry);

@@ -2,12 +2,14 @@
 
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
 #include <system_error>
+#include <utility>
 
 #include "common/error_report.h"
 #include "common/file_writing.h"
@@ -67,11 +69,24 @@ class Worker {
     return kept ? *kept : kept.emplace(wanted);
   }
 
+  /// Unless the CPU does all the work, or two data sets might not fit into the memory.
+  void make_room(const Resources& own) const {
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    const auto peak = static_cast<std::size_t>(usage.ru_maxrss) << 10;
+    if (own.gpu_count() == 0 || options_.process.resources.memory || 4 * peak > own.reflection_budget()) return;
+    own.release_gpu_memory();
+    write_message(STDIN_FILENO, pack(Outcome{Outcome::Kind::made_room}));
+  }
+
   ProcessResult reduce(const Task& task, const std::string& prefix) {
     ProcessArguments arguments = options_.process;
     arguments.inputs = inputs_of(task.entry, options_);
     arguments.reduction.output.prefix = prefix;
-    StageClock clock;
+    bool has_made_room = false;
+    StageClock clock([&](const std::string& stage, int, int) {
+      if (stage == "scaling" && !std::exchange(has_made_room, true)) make_room(resources(task.on_cpu));
+    });
     PreparedRun run = prepare_process(arguments, {}, clock);
     run.options.output.drop_those_of_other_kind(holds_stills(run.data_set));
     if (task.on_cpu)

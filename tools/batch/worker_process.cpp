@@ -119,13 +119,10 @@ void WorkerProcess::start(const Task& task) {
   write_message(socket_, pack(task));
 }
 
-std::optional<Outcome> WorkerProcess::outcome(std::chrono::milliseconds patience) {
-  if (!began_) {
-    std::this_thread::sleep_for(patience);
-    return std::nullopt;
-  }
+std::optional<Outcome> WorkerProcess::outcome() {
+  if (!began_) return std::nullopt;
   Outcome outcome;
-  if (!stirs_within(patience)) {
+  if (!stirs_within(0ms)) {
     if (!options_.time_limit || elapsed_seconds() - *began_ < *options_.time_limit) return std::nullopt;
     end();
     outcome = {Outcome::Kind::crashed,
@@ -133,12 +130,26 @@ std::optional<Outcome> WorkerProcess::outcome(std::chrono::milliseconds patience
                fmt::format("the work took more than the --time-limit of {:g} s.", *options_.time_limit)};
   } else if (const std::optional<Payload> answer = read_message(socket_)) {
     outcome = unpack<Outcome>(*answer);
+    if (outcome.kind == Outcome::Kind::made_room) return outcome;
     if (outcome.kind != Outcome::Kind::answered) end();  // Only a new process gets a new CUDA context
   } else {
     outcome = outcome_of_death(end());
   }
   began_.reset();
   return outcome;
+}
+
+std::optional<Outcome> WorkerPair::outcome(std::chrono::milliseconds patience) {
+  std::array<pollfd, workers_of_rank> watched{};
+  for (int i = 0; i < workers_of_rank; ++i) watched[i] = {workers_[i].busy_socket(), POLLIN, 0};
+  poll(watched.data(), watched.size(), static_cast<int>(patience.count()));
+  for (int i = 0; i < workers_of_rank; ++i) {
+    if (std::optional<Outcome> outcome = workers_[i].outcome()) {
+      outcome->worker = i;
+      return outcome;
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace friedel::batch

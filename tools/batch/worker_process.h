@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <array>
 #include <chrono>
 #include <optional>
 
@@ -22,8 +23,10 @@ class WorkerProcess {
   WorkerProcess& operator=(const WorkerProcess&) = delete;
 
   void start(const Task& task);
-  /// Waits that long at most, also if there is no task.
-  std::optional<Outcome> outcome(std::chrono::milliseconds patience);
+  /// Without waiting.
+  std::optional<Outcome> outcome();
+  /// Where that will come from, or -1 if it has no task.
+  int busy_socket() const { return began_ ? socket_ : -1; }
 
  private:
   void spawn();
@@ -35,6 +38,19 @@ class WorkerProcess {
   pid_t process_ = -1;
   int socket_ = -1;
   std::optional<double> began_;  ///< While it has a task
+};
+
+/// The workers of one rank. Each is started with its first task.
+class WorkerPair {
+ public:
+  explicit WorkerPair(const Options& options) : workers_{WorkerProcess(options), WorkerProcess(options)} {}
+
+  void start(const Task& task) { workers_[task.worker].start(task); }
+  /// Of either. Waits that long at most, also if there is no task.
+  std::optional<Outcome> outcome(std::chrono::milliseconds patience);
+
+ private:
+  std::array<WorkerProcess, workers_of_rank> workers_;
 };
 
 }  // namespace friedel::batch

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "pipeline/resources.h"
 #include "tools/arguments/merge_options.h"
 
 namespace friedel {
@@ -11,6 +12,7 @@ std::function<int()> define_merge(Command& command) {
   const auto arguments = std::make_shared<MergeArguments>();
   add_merge_options(command, *arguments);
   return [arguments] {
+    prefer_quick_start();
     const ProcessResult result = run_merge(*arguments);
     fmt::print("{}", format_results(result.reduction, result.report, result.written));
     return 0;

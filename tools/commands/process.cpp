@@ -13,7 +13,8 @@ namespace {
 int run_process(ProcessArguments& arguments, Ranks& ranks) {
   const Resources resources(arguments.resources);
   StageClock clock;
-  const PreparedRun prepared = prepare_process(arguments, make_progress_display(), clock);
+  PreparedRun prepared = prepare_process(arguments, make_progress_display(), clock);
+  prepared.options.ends_program = true;
   if (const auto result = process_on_ranks(prepared.data_set, prepared.options, resources, ranks, clock))
     fmt::print("{}", format_results(result->reduction, result->report, result->written));
   return 0;
@@ -23,6 +24,7 @@ std::function<int()> define_process(Command& command) {
   const auto arguments = std::make_shared<ProcessArguments>();
   add_process_options(command, *arguments);
   return [command, arguments] {
+    prefer_quick_start();
     return run_on_ranks(command, arguments->resources, [&](Ranks& ranks) { return run_process(*arguments, ranks); });
   };
 }
