@@ -82,8 +82,7 @@ void FrameWorker::fall_back(const GpuError& error) {
 
 int ideal_batch_size(const Resources& resources, std::size_t pixels_in_frame) {
   // Enough to fill a GPU and to make launches and waits cheap.
-  const std::size_t pixels_in_gpu_batch = getenv("XBATCH") ? atol(getenv("XBATCH")) * 1000000 : 72'000'000,
-                    most_frames = 16;
+  constexpr std::size_t pixels_in_gpu_batch = 150'000'000, most_frames = 16;
   if (resources.gpu_count() == 0) return 1;
   return static_cast<int>(std::clamp<std::size_t>(pixels_in_gpu_batch / pixels_in_frame, 1, most_frames));
 }

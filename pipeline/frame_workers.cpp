@@ -41,7 +41,7 @@ void on_threads(std::size_t count, const std::function<void(std::size_t)>& body)
 }  // namespace
 
 FrameWorkers::FrameWorkers(const Resources& resources, DecodeInput input, int frame_count, bool frames_stay,
-                           int first_frame)
+                           int first_frame, const std::vector<bool>& first_wanted)
     : resources_(resources),
       input_(std::move(input)),
       first_frame_(first_frame),
@@ -58,26 +58,50 @@ FrameWorkers::FrameWorkers(const Resources& resources, DecodeInput input, int fr
   const int count = std::min({resources.workers(), affordable, (frame_count + ideal_batch - 1) / ideal_batch});
   const int batch_size = std::min(ideal_batch, affordable / count);
   const std::size_t spare = budget - std::min(budget, per_frame * batch_size * count);
+  if (frames_stay) assign_turns(count, first_wanted);
   const std::vector<std::vector<int>> shares = share_out(count);
   for (int i = 0; i < count; ++i)
     workers_.emplace_back(resources, i, batch_size,
                           frames_stay ? std::min(spare / count, stored_bytes(input_, shares[i])) : 0);
 }
 
-std::vector<std::vector<int>> FrameWorkers::share_out(int workers, const std::vector<bool>& wanted) const {
+void FrameWorkers::assign_turns(int workers, const std::vector<bool>& wanted) {
   constexpr int longest_turn = 16;  // Frames: whole batches, and few enough for all workers to be within some degrees
+  const int turn = std::min(longest_turn, (frame_count_ - 1) / std::max(workers, 1) + 1);
+  owners_.assign(frame_count_, 0);
+  // Each round of turns gives every worker one. The turns with most wanted frames go to those that have had fewest.
+  std::vector<std::pair<int, int>> loads, turns;  // Wanted frames, and the worker or the first frame
+  for (int worker = 0; worker < workers; ++worker) loads.emplace_back(0, worker);
+  for (int first = 0; first < frame_count_;) {
+    turns.clear();
+    for (; std::ssize(turns) < workers && first < frame_count_; first += turn) {
+      int count = 0;
+      for (int i = first; i < std::min(first + turn, frame_count_); ++i)
+        count += wanted.empty() || wanted[first_frame_ + i] ? 1 : 0;
+      turns.emplace_back(-count, first);
+    }
+    std::ranges::sort(loads);
+    std::ranges::sort(turns);
+    for (std::size_t i = 0; i < turns.size(); ++i) {
+      loads[i].first -= turns[i].first;
+      std::fill_n(owners_.begin() + turns[i].second, std::min(turn, frame_count_ - turns[i].second), loads[i].second);
+    }
+  }
+}
+
+std::vector<std::vector<int>> FrameWorkers::share_out(int workers, const std::vector<bool>& wanted) const {
   std::vector<int> chosen;
   for (int frame = first_frame_; frame < first_frame_ + frame_count_; ++frame) {
     if (wanted.empty() || wanted[frame]) chosen.push_back(frame);
   }
-  const int turn = std::min(longest_turn, (frame_count_ - 1) / std::max(workers, 1) + 1);
   std::vector<std::vector<int>> shares(workers);
   for (std::size_t i = 0; i < chosen.size(); ++i)
-    shares[frames_stay_ ? chosen[i] / turn % workers : i * workers / chosen.size()].push_back(chosen[i]);
+    shares[owners_.empty() ? i * workers / chosen.size() : owners_[chosen[i] - first_frame_]].push_back(chosen[i]);
   return shares;
 }
 
 void FrameWorkers::start_loading() {
+  if (!frames_stay_ || loading_.valid()) return;
   is_loading_ = true;
   loading_ = std::async(std::launch::async, [this, input = input_] {
     const TraceRange range("loading");
@@ -120,7 +144,7 @@ void FrameWorkers::run(const std::string& stage, const TaskMaker& make_task, con
                                                            std::ranges::count_if(workers_, fell_back), size(), stage,
                                                            first->fallback_cause())});
   }
-  if (frames_stay_ && total < frame_count_) start_loading();
+  if (total < frame_count_) start_loading();
 }
 
 void FrameWorkers::work(int index, std::span<const int> frames, FrameWorker::Pass pass,

@@ -63,7 +63,7 @@ std::vector<int> NodeShare::gpus_among(int count) const {
   return devices;
 }
 
-void prefer_quick_start() { setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0); }
+void prefer_quick_start() { setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0); }
 
 Resources::Resources(const ResourceOptions& options)
     : memory_(options.memory), workers_(options.workers.value_or(0)), share_(options.share) {
@@ -95,9 +95,7 @@ Backend Resources::backend(const std::string& stage, Warnings& warnings) const {
 int Resources::workers() const {
   if (workers_ > 0) return workers_;
   // A GPU worker waits for its stream about half of the time.
-  return gpu_count() > 0
-             ? std::min(2 * thread_count(), (getenv("XWORK") ? atoi(getenv("XWORK")) : most_gpu_workers) * gpu_count())
-             : thread_count();
+  return gpu_count() > 0 ? std::min(2 * thread_count(), most_gpu_workers * gpu_count()) : thread_count();
 }
 
 std::size_t Resources::host_memory_budget() const {
@@ -118,6 +116,13 @@ std::size_t Resources::memory_budget() const {
   if (memory_) return least;
   const int cards = find_gpus().count;
   return least / ((share_.on_gpus + cards - 1) / cards);
+}
+
+std::size_t Resources::gpu_memory_in_use() const {
+#if FRIEDEL_HAS_CUDA
+  if (gpu_count() > 0) return cuda::pool_counters(gpus_.get().devices.front()).bytes_in_use;
+#endif
+  return 0;
 }
 
 void Resources::release_idle_memory() const {

@@ -36,8 +36,8 @@ struct StartedGpus {
   std::string failure;  ///< Why a card that is there could not be started
 };
 
-/// For a program that makes one job and ends, before it has other threads. CUDA then opens two queues to each card and
-/// not eight, which shortens its start and its end by a third each.
+/// For a program that makes one job and ends, before it has other threads. CUDA then opens one queue to each card and
+/// not eight, which saves a tenth of a second at its start and its end together.
 void prefer_quick_start();
 
 /// The processors and memory of one job. CUDA starts in the background, so make this before reading headers.
@@ -61,6 +61,8 @@ class Resources {
   std::size_t host_memory_budget() const;
   /// What arrays of reflections may take on the host.
   std::size_t reflection_budget() const;
+  /// On the first GPU.
+  std::size_t gpu_memory_in_use() const;
   /// Gives up what the pools hold for later work, on the GPUs and for copies to them.
   void release_idle_memory() const;
   /// The same on the GPUs alone.

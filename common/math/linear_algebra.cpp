@@ -43,7 +43,7 @@ std::optional<SquareMatrix> invert_symmetric(const SquareMatrix& matrix) {
   if (matrix.size() == 0) return inverse;
   const Eigen::LDLT<Eigen::MatrixXd> factors(to_eigen(matrix));
   if (!is_positive_definite(factors)) return std::nullopt;
-  parallel_blocks(matrix.size(), 16, [&](std::size_t begin, std::size_t end) {
+  parallel_blocks(matrix.size(), matrix.size() > 64 ? 8 : 64, [&](std::size_t begin, std::size_t end) {
     for (auto row = static_cast<int>(begin); row < static_cast<int>(end); ++row) {
       const Eigen::VectorXd right = Eigen::VectorXd::Unit(matrix.size(), row);
       const Eigen::VectorXd solution = factors.solve(right);

@@ -5,7 +5,8 @@
 #include "image_analysis/decode/decode_kernels.h"
 #include "image_analysis/decode/warp_lz4.cuh"
 
-// One warp expands one LZ4 block into shared memory, then turns its bit planes into pixel codes.
+// One warp expands one LZ4 block into shared memory, then turns its bit planes into pixel codes. It has a block
+// of threads to itself, so that the compiler can see that its lanes branch alike.
 namespace friedel {
 namespace {
 
@@ -109,10 +110,10 @@ __device__ void store_block(const PixelRules& rules, const FrameTarget& target, 
 }
 
 template <int PixelBytes>
-__global__ void bitshuffle_lz4_kernel(DecodeJobs batch, unsigned room) {
+__global__ void __launch_bounds__(warp_size) bitshuffle_lz4_kernel(DecodeJobs batch) {
   extern __shared__ uint4 shared[];
   const DecodeJob job = batch.jobs[blockIdx.y];
-  const unsigned lane = threadIdx.x, block = blockIdx.x * blockDim.y + threadIdx.y;
+  const unsigned lane = threadIdx.x, block = blockIdx.x;
   if (job.encoding != Encoding::bitshuffle_lz4) return;
   const std::size_t blocked = batch.pixel_count / 8 * 8;
   if (block == 0 && blocked + lane < batch.pixel_count) {
@@ -122,7 +123,7 @@ __global__ void bitshuffle_lz4_kernel(DecodeJobs batch, unsigned room) {
   if (block >= job.block_count) return;
   const std::size_t first = std::size_t{block} * (job.block_size / PixelBytes);
   const auto size = static_cast<std::uint32_t>(std::min<std::size_t>(job.block_size, (blocked - first) * PixelBytes));
-  std::uint8_t* planes = reinterpret_cast<std::uint8_t*>(shared) + threadIdx.y * room;
+  auto* planes = reinterpret_cast<std::uint8_t*>(shared);
   if (WarpLz4(planes, size, lane)
           .expand(job.stored, job.offsets[block] + ChunkLayout::prefix_size, job.offsets[block + 1])) {
     store_block<PixelBytes>(batch.rules, job.target, planes, size / (8 * PixelBytes), first, lane);
@@ -135,17 +136,13 @@ __global__ void bitshuffle_lz4_kernel(DecodeJobs batch, unsigned room) {
 
 void queue_bitshuffle_lz4(const cuda::Stream& stream, const DecodeJobs& batch, unsigned most_blocks,
                           unsigned largest_block) {
-  const unsigned warps = std::clamp<unsigned>(largest_device_block / largest_block, 1, 2);
-  const unsigned room = WarpLz4::room_for(largest_block);
   const int size = bytes_per_pixel(batch.rules.type);
   cuda::launch(stream, "the bitshuffle-LZ4 decoder",
-               {{cuda::blocks_for(std::max(most_blocks, 1U), warps), batch.count},
-                {warp_size, warps},
-                std::size_t{warps} * room},
+               {{std::max(most_blocks, 1U), batch.count}, warp_size, WarpLz4::room_for(largest_block)},
                size == 1   ? bitshuffle_lz4_kernel<1>
                : size == 2 ? bitshuffle_lz4_kernel<2>
                            : bitshuffle_lz4_kernel<4>,
-               batch, room);
+               batch);
 }
 
 }  // namespace friedel

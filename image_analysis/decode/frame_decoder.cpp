@@ -9,6 +9,8 @@
 namespace friedel {
 namespace {
 
+constexpr std::size_t cached_pixels = 4'000'000;
+
 class CpuFrameDecoder final : public FrameDecoder {
  public:
   explicit CpuFrameDecoder(DecodeInput input) : input_(std::move(input)) {}
@@ -24,9 +26,10 @@ class CpuFrameDecoder final : public FrameDecoder {
     if (input_.rules.has_large_counts && large_counts_.size() < stride * count)
       large_counts_ = sparse_frame_array<std::uint32_t>(stride * count);
     for (int i = 0; i < count; ++i) {
-      decode_one(first_frame + i, {codes_.data() + i * stride,
-                                   input_.rules.has_large_counts ? large_counts_.data() + i * stride : nullptr,
-                                   reinterpret_cast<const std::uint8_t*>(input_.mask.values().data())});
+      decode_one(
+          first_frame + i,
+          {codes_.data() + i * stride, input_.rules.has_large_counts ? large_counts_.data() + i * stride : nullptr,
+           reinterpret_cast<const std::uint8_t*>(input_.mask.values().data()), input_.pixel_count() > cached_pixels});
     }
     return {{codes_.data(), large_counts_.data(), input_.width, input_.height}, stride, first_frame, count};
   }

@@ -54,6 +54,7 @@ struct FrameTarget {
   std::uint16_t* codes = nullptr;
   std::uint32_t* large_counts = nullptr;
   const std::uint8_t* mask = nullptr;
+  bool is_large = false;  ///< Too much so for a CPU's cache, so that its lines are best written without being read
 
   FRIEDEL_HD void store(const PixelRules& rules, std::size_t pixel, std::uint32_t bits) const {
     codes[pixel] = rules.code(bits, ((mask[pixel / 8] >> (pixel % 8)) & 1) != 0, large_counts, pixel);

@@ -1,6 +1,5 @@
 #include "image_analysis/decode/preprocess.h"
 
-#include <hwy/cache_control.h>
 #include <algorithm>
 #include <cstring>
 
@@ -10,6 +9,8 @@
 #define HWY_TARGET_INCLUDE "image_analysis/decode/preprocess.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+
+#include <hwy/cache_control.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace friedel::HWY_NAMESPACE {
@@ -49,8 +50,7 @@ std::size_t convert(const PixelRules& rules, const std::uint8_t* stored, std::si
   const auto unusual_from = hn::Set(d, first_unusual(rules));
   std::uint16_t* const codes = target.codes + first;
   const std::uint8_t* const mask = target.mask + first / 8;
-  static const bool on = getenv("XNT");
-  const bool bypasses_cache = on && hn::IsAligned(d, codes);
+  const bool bypasses_cache = target.is_large && hn::IsAligned(d, codes);
   std::size_t done = 0;
   for (; done + lanes <= count; done += lanes) {
     std::uint8_t mask_bits[8] = {};

@@ -82,7 +82,8 @@ std::vector<Excess> excess_over_baseline(const Tallies& tallies, double step) {
   }
   std::vector<Excess> excess(levels.size());
   const auto reach = std::max<std::size_t>(12, std::lround(baseline_reach / step));
-  for (auto bin = static_cast<std::size_t>(first_inverse_d / step); bin < levels.size(); ++bin) {
+  parallel_for(levels.size(), [&](std::size_t bin) {
+    if (bin < static_cast<std::size_t>(first_inverse_d / step)) return;
     // A window that is the same on both sides follows a slope.
     const std::size_t half = std::min({reach, bin, levels.size() - 1 - bin});
     std::vector<double> near;
@@ -92,7 +93,7 @@ std::vector<Excess> excess_over_baseline(const Tallies& tallies, double step) {
     const double baseline = median_of(near), expected = baseline * responses[bin];
     if (expected > 25)
       excess[bin] = {levels[bin] / baseline, (levels[bin] / baseline - 1) * std::sqrt(expected) / 1.25};
-  }
+  });
   return excess;
 }
 

@@ -8,6 +8,7 @@
 
 #include "common/math/quantile.h"
 #include "common/math/small_fit.h"
+#include "common/parallel.h"
 
 namespace friedel {
 namespace {
@@ -98,9 +99,11 @@ PolarisationDegree consensus(std::span<const PolarisationDegree> degrees) {
 std::optional<PolarisationDegree> measure_polarisation(const BackgroundImage& background,
                                                        const Experiment& experiment) {
   if (background.frames == 0 || experiment.beam.is_of_electrons()) return std::nullopt;
+  const std::vector<std::vector<RingBin>> rings = sort_into_rings(background, experiment);
   std::vector<PolarisationDegree> degrees;
-  for (const std::vector<RingBin>& ring : sort_into_rings(background, experiment)) {
-    if (const auto degree = fit_ring(ring)) degrees.push_back(*degree);
+  for (const auto& degree :
+       map_blocks(rings.size(), 1, [&](std::size_t ring, std::size_t) { return fit_ring(rings[ring]); })) {
+    if (degree) degrees.push_back(*degree);
   }
   return degrees.size() < 3 ? std::nullopt : std::optional(consensus(degrees));
 }

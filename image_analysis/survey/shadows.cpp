@@ -41,12 +41,19 @@ struct Rings {
       }
     });
     levels.resize(std::ranges::max(of_bin) + 1);
-    std::vector<std::vector<float>> members(levels.size());
-    for (std::size_t bin = 0; bin < of_bin.size(); ++bin) {
-      if (2 * static_cast<int>(binned.bins[bin].pixels) < binned.size * binned.size) continue;
-      members[of_bin[bin]].push_back(static_cast<float>(binned.bins[bin].counts) / response[bin]);
-    }
-    parallel_for(levels.size(), [&](std::size_t ring) { levels[ring] = quantile(members[ring], 0.5); });
+    const auto parts = map_blocks(of_bin.size(), of_bin.size() / 16 + 1, [&](std::size_t begin, std::size_t end) {
+      std::vector<std::vector<float>> members(levels.size());
+      for (std::size_t bin = begin; bin < end; ++bin) {
+        if (2 * static_cast<int>(binned.bins[bin].pixels) < binned.size * binned.size) continue;
+        members[of_bin[bin]].push_back(static_cast<float>(binned.bins[bin].counts) / response[bin]);
+      }
+      return members;
+    });
+    parallel_for(levels.size(), [&](std::size_t ring) {
+      std::vector<float> members;
+      for (const auto& part : parts) members.insert(members.end(), part[ring].begin(), part[ring].end());
+      levels[ring] = quantile(std::move(members), 0.5);
+    });
     fill_in_behind_stop();
   }
 

@@ -4,6 +4,8 @@
 #include "common/parallel.h"
 #include "integration/stills/ewald_shell.h"
 
+#include <ranges>
+
 namespace friedel {
 namespace {
 
@@ -154,24 +156,38 @@ ReflectionPlan plan_stills(const Experiment& experiment, std::span<const Still> 
 }
 
 void collect_shots(std::span<const Still> stills, const Measurements& measured, std::vector<Shot>& shots,
-                   std::vector<Partial>& partials) {
+                   HostArray<Partial>& partials) {
   const Observations& observations = measured.observations;
-  partials.reserve(partials.size() + observations.size());
-  auto next = observations.begin();
+  partials.resize(observations.size());
+  parallel_blocks(partials.size(), 16384, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) {
+      const Observation& seen = observations[i];
+      const auto index = [&](int axis) { return static_cast<std::int16_t>(seen.hkl[axis]); };
+      partials[i] = {index(0),
+                     index(1),
+                     index(2),
+                     seen.flags,
+                     seen.intensity,
+                     seen.background_variance,
+                     seen.variance_per_intensity,
+                     seen.x,
+                     seen.y,
+                     seen.correction,
+                     seen.background};
+    }
+  });
+  std::size_t first = 0;
   for (std::size_t s = 0; s < stills.size(); ++s) {
     for (std::size_t c = 0; c < stills[s].crystals.size(); ++c) {
-      const StillCrystal& crystal = stills[s].crystals[c];
-      Shot shot{
-          .basis = crystal.basis, .width = crystal.scatter.width, .frame = stills[s].frame, .first = partials.size()};
-      const auto is_own = [&] {
-        return static_cast<std::size_t>(next->z) == s && measured.lattices[next - observations.begin()] == c;
+      const auto is_own = [&](std::size_t i) {
+        return static_cast<std::size_t>(observations[i].z) == s && measured.lattices[i] == c;
       };
-      for (; next != observations.end() && is_own(); ++next, ++shot.count) {
-        const auto index = [&](int i) { return static_cast<std::int16_t>(next->hkl[i]); };
-        partials.push_back({index(0), index(1), index(2), next->flags, next->intensity, next->background_variance,
-                            next->variance_per_intensity, next->x, next->y, next->correction, next->background});
-      }
-      shots.push_back(shot);
+      const auto rest = std::views::iota(first, observations.size());
+      const StillCrystal& crystal = stills[s].crystals[c];
+      Shot& shot = shots.emplace_back(
+          Shot{.basis = crystal.basis, .width = crystal.scatter.width, .frame = stills[s].frame, .first = first});
+      shot.count = std::ranges::partition_point(rest, is_own) - rest.begin();
+      first += shot.count;
     }
   }
 }

@@ -15,6 +15,6 @@ ReflectionPlan plan_stills(const Experiment& experiment, std::span<const Still> 
 
 /// Appends the observations of that plan, as a shot for each crystal. A shot's `first` counts within `partials`.
 void collect_shots(std::span<const Still> stills, const Measurements& measured, std::vector<Shot>& shots,
-                   std::vector<Partial>& partials);
+                   HostArray<Partial>& partials);
 
 }  // namespace friedel

@@ -19,13 +19,13 @@ class Frames {
   const DecodeInput& input() const { return input_; }
   /// This member's of the job's team.
   Share share(const Job& job) const { return job.team.share_of(sweep_.experiment.scan.frame_count); }
-  bool stay_on_gpu(const Job& job) const { return stay_ && job.resources.gpu_count() > 0; }
+  bool stay_on_gpu(const Job& job) const { return job.resources.gpu_count() > 0 && stay_; }
 
   /// For one pass. They last as long as the pointer, or as these frames if they stay.
-  std::shared_ptr<FrameWorkers> workers(const Job& job) {
+  std::shared_ptr<FrameWorkers> workers(const Job& job, const std::vector<bool>& wanted = {}) {
     if (kept_) return kept_;
-    auto made =
-        std::make_shared<FrameWorkers>(job.resources, input_, share(job).count, stay_on_gpu(job), share(job).first);
+    auto made = std::make_shared<FrameWorkers>(job.resources, input_, share(job).count, stay_on_gpu(job),
+                                               share(job).first, wanted);
     if (stay_) kept_ = made;
     return made;
   }

@@ -65,7 +65,7 @@ DecodeReport join_reports(const Team& team, DecodeReport report) {
 }
 
 KnownSpots find_spots(const Job& job, Frames& frames, const SpotQuery& query, Warnings& warnings) {
-  const std::shared_ptr<FrameWorkers> workers = frames.workers(job);
+  const std::shared_ptr<FrameWorkers> workers = frames.workers(job, query.wanted_frames());
   workers->set_preprocessing(frames.input().rules, frames.input().mask);
   const bool connect = frames.sweep().experiment.scan.step > 0;
   struct Stretch {
@@ -84,8 +84,7 @@ KnownSpots find_spots(const Job& job, Frames& frames, const SpotQuery& query, Wa
         own.back().run.append({own.back().end_frame++, pixels, batch.first.width}, connect);
     };
   };
-  workers->run("spots", make_task, job.progress, warnings,
-               query.wedges != nullptr ? query.wedges->frames : std::vector<bool>{});
+  workers->run("spots", make_task, job.progress, warnings, query.wanted_frames());
   const TraceRange range("join spots");
   std::vector<Stretch> stretches;
   for (std::vector<Stretch>& own : of_workers) std::ranges::move(own, std::back_inserter(stretches));
@@ -108,11 +107,11 @@ KnownSpots find_spots(const Job& job, Frames& frames, const SpotQuery& query, Wa
 std::vector<Spot> chosen_spots(const Job& job, Frames& frames, const SpotQuery& query, Warnings& warnings,
                                const std::function<const Survey&()>& survey) {
   KnownSpots own;
-  // The stage does not include the start of CUDA.
-  job.resources.gpu_count();
+  const bool frames_stay = frames.stay_on_gpu(job);  // Which waits for CUDA, outside the stage
   if (query.known == nullptr) job.clock.run("spots", [&] { own = find_spots(job, frames, query, warnings); });
   const KnownSpots& all = query.known != nullptr ? *query.known : own;
   const Survey& fixed = survey();
+  if (query.known != nullptr && frames_stay) frames.workers(job, query.wanted_frames())->start_loading();
   if (query.wedges == nullptr || query.wedges->hold_all()) report_decoding(all.report, frames.sweep(), warnings);
 
   const TraceRange range("drop fixed features");

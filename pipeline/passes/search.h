@@ -30,6 +30,9 @@ struct SpotQuery {
   const Wedges* wedges = nullptr;     ///< Only the spots that these enclose; null for all
   const KnownSpots* known = nullptr;  ///< Saves the search
   bool finds_centre = true;           ///< Of the background
+
+  /// Empty for all.
+  std::vector<bool> wanted_frames() const { return wedges != nullptr ? wedges->frames : std::vector<bool>{}; }
 };
 
 /// The first pass: the background, and the spots that are not part of it.

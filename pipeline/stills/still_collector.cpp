@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/math/quantile.h"
+#include "common/parallel.h"
 #include "indexing/stills/cell_clusters.h"
 #include "pipeline/passes/measure.h"
 
@@ -54,11 +55,13 @@ void StillCollector::add(const PartRange& range, const PartResult& part) {
     bases.push_back(shot.basis);
     data_.shots.emplace_back(shot).first += file_->size();
   }
-  overloads_ +=
-      std::ranges::count_if(part.partials, [](const Partial& one) { return one.flags & Observation::overloaded; });
+  const auto count_overloads = [&] {
+    overloads_ +=
+        std::ranges::count_if(part.partials, [](const Partial& one) { return one.flags & Observation::overloaded; });
+  };
   extend_digest(crystal_digest_, content_digest(bases));
-  extend_digest(partial_digest_, content_digest(part.partials));
-  file_->append(part.partials);
+  parallel_invoke({[&] { file_->append(part.partials); }, count_overloads,
+                   [&] { extend_digest(partial_digest_, content_digest(part.partials)); }});
 }
 
 StillsJobResult StillCollector::finish(Evidence picture, StageClock& clock) && {

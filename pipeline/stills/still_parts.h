@@ -29,7 +29,7 @@ struct PartResult {
   std::vector<Panel> panels;       ///< As refined
   double cell_spread = 0;
   std::vector<Shot> shots;
-  std::vector<Partial> partials;
+  HostArray<Partial> partials;
   Warnings warnings;
   IntegrationCounts counts;
   FrameCounts on_frames;  ///< For the report
@@ -47,7 +47,7 @@ SearchedPart search_part(const Job& job, const DataSet& data_set, PartRange rang
 
 struct IntegratedPart {
   std::vector<Shot> shots;  ///< Their `first` counts within `partials`
-  std::vector<Partial> partials;
+  HostArray<Partial> partials;
   IntegrationCounts counts;
   MaskTable mask;
   Warnings warnings;

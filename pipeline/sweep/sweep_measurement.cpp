@@ -197,12 +197,12 @@ std::optional<IntegratedDataSet> integrate_all(const Job& job, IndexedDataSet& f
   join_crystals_of_series(report.sweeps);
   data.cell = data.sweeps.front().crystal->cell();
   say_at(options.log_level, fmt::format("Integrated {} observations", data.observations.size()));
-  const TraceRange range("digests");
+
   report_losses(with_overloads, counts, report.warnings);
   add_digest(report, "spots", spot_digests);
   add_digest(report, "refinement", geometry_digests);
   add_digest(report, "shadows", mask_digests);
-  add_digest(report, "integration", {content_digest(data.observations)});
+
   return result;
 }
 
@@ -244,8 +244,13 @@ std::optional<MeasuredDataSet> measure_data_set(const Job& job, const DataSet& d
   start_picture();
   Evidence evidence = picturing.get();
   if (!integrated) return std::nullopt;
+  RunReport& report = integrated->report;
+  const auto finish_evidence = [&] {
+    report.evidence = std::make_shared<Evidence>(with_all_frames(std::move(evidence), found, *integrated));
+  };
   job.clock.run("report", [&] {
-    integrated->report.evidence = std::make_shared<Evidence>(with_all_frames(std::move(evidence), found, *integrated));
+    parallel_invoke(
+        {finish_evidence, [&] { add_digest(report, "integration", {content_digest(integrated->data.observations)}); }});
   });
   for (std::size_t i = 0; options.keep_integration && i < found.searched.size(); ++i)
     complete_search(job, options, i, found);

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "common/math/quick_fit.h"
 #include "common/parallel.h"
 #include "scaling/stills/still_scaler.h"
@@ -66,8 +68,7 @@ std::vector<StillScaler::Target> StillScaler::targets_of(std::size_t shot) const
   const ShotState& state = states_[shot];
   std::vector<Target> targets;
   targets.reserve(data_.shots[shot].count);
-  const std::vector<int> codes = codes_of(shot, state.setting);
-  const int* next_code = codes.data();
+  const int* next_code = codes_of(shot);
   for_each_response(shot, [&](const Partial& partial, const Response& response) {
     Target target{&partial, response, roughness_ * partial.background_variance, mean_intensity(response), *next_code++};
     // Those that are lost in the noise would only cost time.
@@ -164,8 +165,10 @@ double StillScaler::adopt(std::span<const Outcome> outcomes) {
   ShotParameters departure{}, determined{};
   Deviations strong, faint;
   double b_sum = 0, merged = 0;
+  parallel_for(outcomes.size(), [&](std::size_t s) {
+    if (std::exchange(states_[s], outcomes[s].state).setting != outcomes[s].state.setting) update_codes(s);
+  });
   for (std::size_t s = 0; s < outcomes.size(); ++s) {
-    states_[s] = outcomes[s].state;
     if (!states_[s].merged) continue;
     for (int p = 0; p < count; ++p)
       departure[p] += outcomes[s].departure[p], determined[p] += outcomes[s].determined[p];
@@ -208,6 +211,8 @@ void StillScaler::post_refine(const Alignment& alignment, std::span<const std::s
   for (ShotState& state : states_) state.merged = false;
   for (std::size_t i = 0; i < aligned.size(); ++i)
     states_[aligned[i]] = {states_[aligned[i]].parameters, alignment.chosen[i], true};
+  codes_.resize(data_.partials.size());
+  parallel_for(states_.size(), [&](std::size_t s) { update_codes(s); });
   merge();
   std::vector<bool> takes_part(states_.size());
   for (const std::size_t shot : aligned) takes_part[shot] = true;

@@ -125,13 +125,15 @@ std::optional<ScaledPartial> StillScaler::scaled(const Partial& partial, const R
                        response.factor, square > rejected * usual};
 }
 
-std::vector<int> StillScaler::codes_of(std::size_t shot, int setting) const {
-  const std::span<const Partial> partials = data_.of(data_.shots[shot]);
-  std::vector<int> codes(partials.size());
-  const Setting turn = settings_[setting];
-  for (std::size_t i = 0; i < codes.size(); ++i) codes[i] = grouping_->code(turn(partials[i].hkl()));
+void StillScaler::update_codes(std::size_t shot) {
+  int* code = codes_.data() + data_.shots[shot].first;
+  for (const Partial& partial : data_.of(data_.shots[shot])) *code++ = grouping_->code(setting_of(shot)(partial.hkl()));
+}
+
+const int* StillScaler::codes_of(std::size_t shot) const {
+  const auto codes = std::span(codes_).subspan(data_.shots[shot].first, data_.shots[shot].count);
   for (const int code : codes) __builtin_prefetch(expected_.data() + std::max(code, 0) / 2);
-  return codes;
+  return codes.data();
 }
 
 void StillScaler::for_each_shot(std::size_t runs, const ShotVisitor& visit) const {
@@ -140,8 +142,7 @@ void StillScaler::for_each_shot(std::size_t runs, const ShotVisitor& visit) cons
     for (std::size_t shot = begin; shot < end; ++shot) {
       if (!states_[shot].merged) continue;
       list.clear();
-      const std::vector<int> codes = codes_of(shot, states_[shot].setting);
-      const int* next_code = codes.data();
+      const int* next_code = codes_of(shot);
       for_each_response(shot, [&](const Partial& partial, const Response& response) {
         if (const auto one = scaled(partial, response, *next_code++)) list.push_back(*one);
       });

@@ -28,8 +28,8 @@ struct ScaledPartial {
   bool outlier;
 };
 
-/// Scales shots against the mean of all. It holds a few numbers for each shot and each unique reflection, and reads
-/// the partials in order, once or twice in a cycle.
+/// Scales shots against the mean of all. It holds a few numbers for each shot and each unique reflection, one for each
+/// partial, and reads the partials in order, once or twice in a cycle.
 class StillScaler {
  public:
   static constexpr double assumed_error = 0.3;
@@ -102,8 +102,10 @@ class StillScaler {
   void measure_shells();
   void scale_roughly(std::size_t shot);
   std::optional<ScaledPartial> scaled(const Partial& partial, const Response& response, int code) const;
-  /// Of all its partials at once, so that the misses of the cache overlap.
-  std::vector<int> codes_of(std::size_t shot, int setting) const;
+  /// Looks its partials up, in the setting that it has.
+  void update_codes(std::size_t shot);
+  /// Also brings what `scaled` will look up for them into the cache.
+  const int* codes_of(std::size_t shot) const;
   void merge();
   void update_expectations();
 
@@ -129,6 +131,7 @@ class StillScaler {
 
   std::vector<Setting> settings_;
   std::optional<IndexGrouping> grouping_;
+  HostArray<int> codes_;            ///< Of each partial
   std::vector<Estimate> expected_;  ///< What the weights of `sums_` were computed from; no variance if unknown
   HostArray<Sums> sums_;
 };

@@ -108,3 +108,32 @@ TEST_CASE("No text in a CSV file starts a formula, whatever the separator") {
   CHECK(csv_path("-x/y.cbf") == "./-x/y.cbf");
   CHECK(csv_path("x;=1.cbf") == "x;'=1.cbf");
 }
+
+TEST_CASE("A rank starts a second data set once the first has made room, but no third") {
+  const Options options;
+  Schedule schedule(options, 1);
+  for (const Entry& entry : {waiting("a"), waiting("b"), waiting("c"), waiting("y", 2), waiting("z", 2)})
+    schedule.add(entry);
+  const auto from = [&](int worker, Outcome outcome) {
+    outcome.worker = worker;
+    return schedule.accept(0, outcome);
+  };
+  const Outcome room{Outcome::Kind::made_room};
+  CHECK(schedule.next(0)->worker == 0);
+  CHECK(next_name(schedule, 0) == "none");
+  CHECK(from(0, room).empty());
+  CHECK(schedule.next(0)->worker == 1);
+  from(1, room);
+  CHECK(next_name(schedule, 0) == "none");
+  CHECK(schedule.remaining() == 5);
+  CHECK(from(1, crash).at(0).row.name == "b");
+  CHECK(next_name(schedule, 0) == "c");
+  from(0, success("a"));
+  CHECK(next_name(schedule, 0) == "none");
+  from(1, room);
+  CHECK(next_name(schedule, 0) == "none");  // Those that are left run alone
+  from(1, success("c"));
+  CHECK(next_name(schedule, 0) == "y");
+  from(0, room);
+  CHECK(next_name(schedule, 0) == "none");
+}

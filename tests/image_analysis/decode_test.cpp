@@ -121,3 +121,27 @@ TEST_CASE("Decoding damaged frames: cpu == gpu", "[gpu]") {
   CHECK(on_gpu->report().corrupt_frames == on_cpu->report().corrupt_frames);
   CHECK(on_cpu->report().corrupt_frames.size() > 20);
 }
+
+TEST_CASE("Decoding repeats of every period and length, and frames of escapes alone: cpu == gpu", "[gpu]") {
+  const Backend gpu = test::gpu_or_skip(), cpu = Backend::cpu();
+  const Detector detector = test::plain_experiment(512, 300, 1).detector;
+  const auto frames = std::make_shared<test::MemoryFrames>(PixelType::int32);
+  Random random(4);
+  for (const Encoding encoding : {Encoding::bitshuffle_lz4, Encoding::byte_offset}) {
+    Values values(detector.pixel_count());
+    for (std::size_t i = 0; i < values.size();) {
+      // Eight pixels make a byte of each plane.
+      const std::size_t period = 8UL * (1 + random.below(random.below(2) == 0 ? 17 : 150));
+      for (const std::size_t first = i, end = std::min(i + period + 8UL * random.below(300), values.size()); i < end;
+           ++i)
+        values[i] = i < first + period ? random.below(i % 3 == 0 ? 130 : 3) : values[i - period];
+    }
+    frames->add(encoding, values);
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = i % 2 == 0 ? 0 : 0x8080;
+    frames->add(encoding, values);
+  }
+  const DecodeInput input{frames, detector, MaskTable(PixelMask(detector.pixel_count()).words())};
+  const auto on_cpu = make_frame_decoder(cpu, input), on_gpu = make_frame_decoder(gpu, input);
+  CHECK((test::counts_of(gpu, on_gpu->decode(0, 4)) == test::counts_of(cpu, on_cpu->decode(0, 4))));
+  CHECK(on_gpu->report().corrupt_frames.empty());
+}

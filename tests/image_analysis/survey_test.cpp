@@ -168,3 +168,20 @@ TEST_CASE("The survey's vector sums are the plain ones, with every instruction s
     for (int i = 0; i < std::ssize(blocks); ++i) REQUIRE(blocks[i] == sum_block(frame, i, 1));
   });
 }
+
+TEST_CASE("The survey's vector folding is the plain one, with every instruction set") {
+  constexpr std::size_t count = 1003;
+  Random random(6);
+  std::vector<std::uint16_t> sums(most_survey_groups * count);
+  for (std::size_t i = 0; i < sums.size(); ++i) {
+    const std::uint32_t level = std::array{0, 2, 7995, 20000, 0xFFF6}[i % count % 5];
+    sums[i] = static_cast<std::uint16_t>(random.below(40) == 0 ? 900 : level + random.below(10));
+  }
+  test::for_each_instruction_set([&] {
+    for (int groups = 1; groups <= most_survey_groups; ++groups) {
+      std::vector<SurveyPixel> pixels(count);
+      fold_pixels(sums.data(), count, groups, pixels);
+      for (std::size_t i = 0; i < count; ++i) REQUIRE(pixels[i] == fold_groups(&sums[i], count, groups));
+    }
+  });
+}

@@ -84,6 +84,7 @@ TEST_CASE("The shell about the Ewald sphere has the points that a full search fi
     if (hkl != Miller{} && length(point) <= 0.2 && std::fabs(excitation_error(point, s0)) < 0.004) all.push_back(hkl);
   }
   CHECK(all.size() > 100);
+  std::ranges::sort(found);
   CHECK(found == all);
 }
 

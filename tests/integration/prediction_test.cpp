@@ -118,3 +118,24 @@ TEST_CASE("A spot's covariance is that of photons traced through a mosaic crysta
     CHECK(model[5] == Approx(moments[1][2]).margin(0.08 * std::sqrt(model[1] * model[2])));
   }
 }
+
+TEST_CASE("A shoebox from the laboratory's profile is the one from the response to each blur and drift") {
+  Experiment experiment = triclinic_sweep();
+  experiment.detector.sensor = {0.45, 4};
+  ProfileModel model{{BlurVariances{1e-6, 2e-8, 1e-6,  1e-7, 3e-7, 1e-3, 2e-3, 3e-3, 0.3,   2e-6, 1e-6,
+                                    3e-6, 5e-7, -4e-7, 3e-7, 1e-2, 2e-3, 4e-3, 1e-3, -2e-3, 5e-4}}};
+  model.drifts_along_scan = {
+      Drifts{0.03, -0.02, 0.05, 1e-3, -2e-3, 3e-3, 2e-3, -1e-3, 1e-3, 2e-3, -3e-3, 4e-4, -5e-4, 6e-4}};
+  const SpotGeometry geometry(experiment);
+  const std::vector<Prediction> predictions = predict(experiment, *experiment.crystal, 60, 66, 1.8);
+  REQUIRE(predictions.size() > 20);
+  for (const Prediction& prediction : predictions) {
+    const BlurResponse response = geometry.response(prediction);
+    const Shoebox quick = geometry.shoebox(prediction, model);
+    const Shoebox plain =
+        geometry.shoebox(response.moved(prediction, model.drifts_at(0)), response.covariance(model.at(0)));
+    for (const auto member : {&Shoebox::x, &Shoebox::y, &Shoebox::z, &Shoebox::sigma_z, &Shoebox::x_per_z,
+                              &Shoebox::y_per_z, &Shoebox::xx, &Shoebox::xy, &Shoebox::yy})
+      CHECK(quick.*member == Approx(plain.*member).epsilon(1e-6).margin(1e-6));
+  }
+}

@@ -68,9 +68,7 @@ std::optional<Task> Schedule::next(int number) {
 
 std::vector<Entry> Schedule::accept(int number, const Outcome& outcome) {
   Rank& rank = ranks_[number];
-  if (outcome.kind == Outcome::Kind::made_room &&
-      rank.tasks[outcome.worker]->entry.interruptions >= interruptions_to_run_alone)
-    return {};
+
   if (rank.occupant == outcome.worker) rank.occupant.reset();
   if (outcome.kind == Outcome::Kind::made_room) return {};
   const Task task = *std::exchange(rank.tasks[outcome.worker], std::nullopt);

@@ -9,7 +9,6 @@
 #include <cstdio>
 #include <filesystem>
 #include <system_error>
-#include <utility>
 
 #include "common/error_report.h"
 #include "common/file_writing.h"
@@ -69,14 +68,19 @@ class Worker {
     return kept ? *kept : kept.emplace(wanted);
   }
 
-  /// Unless the CPU does all the work, or two data sets might not fit into the memory.
-  void make_room(const Resources& own) const {
+  /// For another data set: once its frames are done with if the GPU has room for both, or else once they have left it.
+  /// Not if the CPU does all the work, or two data sets might not fit into the host's memory.
+  bool makes_room(const Resources& own, const std::string& next_stage) const {
+    if (own.gpu_count() == 0 || options_.process.resources.memory) return false;
+    const bool fits_beside = next_stage == "profile_fitting" && own.memory_budget() > 2 * own.gpu_memory_in_use();
+    if (!fits_beside && next_stage != "scaling") return false;
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);
-    const auto peak = static_cast<std::size_t>(usage.ru_maxrss) << 10;
-    if (own.gpu_count() == 0 || options_.process.resources.memory || 4 * peak > own.reflection_budget()) return;
-    own.release_gpu_memory();
+    if (const auto peak = static_cast<std::size_t>(usage.ru_maxrss) << 10; 4 * peak > own.reflection_budget())
+      return false;
+    if (!fits_beside) own.release_gpu_memory();
     write_message(STDIN_FILENO, pack(Outcome{Outcome::Kind::made_room}));
+    return true;
   }
 
   ProcessResult reduce(const Task& task, const std::string& prefix) {
@@ -85,7 +89,7 @@ class Worker {
     arguments.reduction.output.prefix = prefix;
     bool has_made_room = false;
     StageClock clock([&](const std::string& stage, int, int) {
-      if (stage == "scaling" && !std::exchange(has_made_room, true)) make_room(resources(task.on_cpu));
+      has_made_room = has_made_room || makes_room(resources(task.on_cpu), stage);
     });
     PreparedRun run = prepare_process(arguments, {}, clock);
     run.options.output.drop_those_of_other_kind(holds_stills(run.data_set));
