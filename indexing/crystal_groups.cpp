@@ -59,6 +59,12 @@ double least_seed(const Solution& solution, std::size_t inner) {
   return (0.2 + 0.3 * solution.agreement.share()) * static_cast<double>(inner);
 }
 
+GeometryModel crystal_in_sweep(const Solution& solution, const Experiment& experiment, double mosaicity) {
+  GeometryModel model{solution.model.basis, solution.model.shared};
+  model.add_sweep(experiment, mosaicity);
+  return model;
+}
+
 /// A few spots of a sweep, near the beam. Among hundreds of crystals, they spare most pairs a full comparison.
 struct Glimpse {
   Glimpse() = default;
@@ -67,8 +73,7 @@ struct Glimpse {
 
   bool rules_out(const Solution& solution, const Experiment& experiment) const {
     constexpr double leniency = 0.8;
-    GeometryModel model{solution.model.basis, solution.model.shared};
-    model.add_sweep(experiment, solution.model.sweeps[0].mosaicity);
+    const GeometryModel model = crystal_in_sweep(solution, experiment, solution.model.sweeps[0].mosaicity);
     const Centroids seed = assign_indices(predictors_of(model), solution.errors, spots);
     return static_cast<double>(seed.size()) < leniency * least_seed(solution, spots.size());
   }
@@ -81,8 +86,7 @@ std::optional<GeometryModel::Sweep> adopt(const Solution& solution, const SweepD
                                           const GeometryModel::Sweep* already_refined, bool among_many) {
   // Among many crystals some lie almost alike, and one with a moved beam explains half of the other's spots.
   const double least_share = (among_many && already_refined == nullptr ? 0.8 : 0.5) * solution.agreement.share();
-  GeometryModel model{solution.model.basis, solution.model.shared};
-  model.add_sweep(data.experiment, data.mosaicity);
+  GeometryModel model = crystal_in_sweep(solution, data.experiment, data.mosaicity);
   if (already_refined) model.sweeps[0] = *already_refined;
   const Agreement at_once = measure_agreement(model, data.centroids);
   const bool fits = belongs(at_once, least_share);

@@ -54,21 +54,33 @@ std::optional<double> crossing(const std::vector<Point>& curve, double level) {
   return std::nullopt;
 }
 
-/// CC1/2 and I/sigma in thin shells, away from ice rings. Both are empty if the data are too few.
+/// CC1/2 and I/sigma in thin shells. Both are empty if the data are too few.
 struct SignalCurves {
   std::vector<Point> cc_half, i_over_sigma;
   bool has_repeats = false;
 };
 
-SignalCurves measure_curves(const std::vector<MergedEntry>& entries, int slices, bool uses_repeats = true) {
-  constexpr double fewest_in_shell = 60;
+/// Sums in equal steps of 1/d², without ice rings.
+struct Slices {
+  std::vector<ShellSums> sums;
+  double finest = 0;
+};
+
+Slices sum_slices(const std::vector<MergedEntry>& entries, int count) {
   if (entries.empty()) return {};
   const double finest = range_of(entries).high;
-  const auto of_slices = tally<shell_sum::columns>(entries.size(), slices, [&](std::size_t i, auto& sums) {
+  const auto add = [&](std::size_t i, auto& sums) {
     const MergedEntry& entry = entries[i];
     if (entry.on_ice_ring || is_near_ice(std::sqrt(entry.inverse_d_squared))) return;
-    add_reflection(sums[step_of(entry.inverse_d_squared / finest, slices)], entry);
-  });
+    add_reflection(sums[step_of(entry.inverse_d_squared / finest, count)], entry);
+  };
+  return {tally<shell_sum::columns>(entries.size(), count, add), finest};
+}
+
+SignalCurves measure_curves(const Slices& sliced, bool uses_repeats = true) {
+  constexpr double fewest_in_shell = 60;
+  const auto& [of_slices, finest] = sliced;
+  const int slices = static_cast<int>(of_slices.size());
   ShellSums all{};
   for (const ShellSums& slice : of_slices) add_row(all, slice);
   SignalCurves curves;
@@ -101,12 +113,13 @@ std::vector<Point> smoothed(std::vector<Point> points) {
 }  // namespace
 
 std::optional<ResolutionLimit> find_resolution_limit(const std::vector<MergedEntry>& entries) {
-  constexpr int slices = 160, fewest_shells = 3;
-  const SignalCurves curves = measure_curves(entries, slices);
+  constexpr int fewest_shells = 3;
+  const Slices slices = sum_slices(entries, 160);
+  const SignalCurves curves = measure_curves(slices);
   if (const auto limit = crossing(smoothed(curves.cc_half), cc_half_level)) return ResolutionLimit{*limit, "cc_half"};
   // A short sweep repeats nothing in the detector's corners, so CC1/2 may end before it has fallen.
   const double vouched_for = curves.has_repeats ? curves.cc_half.back().inverse_d_squared : 0;
-  const std::vector<Point> of_all = measure_curves(entries, slices, false).i_over_sigma;
+  const std::vector<Point> of_all = measure_curves(slices, false).i_over_sigma;
   const auto is_beyond = [&](const Point& point) { return point.inverse_d_squared > vouched_for; };
   const auto limit = crossing(smoothed(of_all), i_over_sigma_level);
   if (!limit || std::ranges::count_if(of_all, is_beyond) < fewest_shells) return std::nullopt;
@@ -114,7 +127,7 @@ std::optional<ResolutionLimit> find_resolution_limit(const std::vector<MergedEnt
 }
 
 DirectionalSignal follow_signal(const std::vector<MergedEntry>& entries) {
-  const SignalCurves curves = measure_curves(entries, 40);
+  const SignalCurves curves = measure_curves(sum_slices(entries, 40));
   const auto limit_of = [](const std::vector<Point>& points, double level) -> std::optional<double> {
     const std::vector<Point> curve = smoothed(points);
     if (curve.empty()) return std::nullopt;

@@ -46,7 +46,9 @@ IndexedDataSet search_sweeps(const Job& job, DataSet data_set, const JobOptions&
   }
   IndexedDataSet found{.data_set = std::move(data_set)};
   const std::vector<Sweep>& sweeps = found.data_set.sweeps;
+  std::vector<std::vector<std::size_t>> lend_centre;
   for (const Sweep& sweep : sweeps) {
+    lend_centre.push_back(first_of_geometry(sweeps, lend_centre.size()));
     found.wedges.push_back((extent == Extent::wedges ? first_wedges : Wedges::covering)(sweep.experiment));
     found.frames.emplace_back(sweep, sweeps.size() == 1);
   }
@@ -56,7 +58,7 @@ IndexedDataSet search_sweeps(const Job& job, DataSet data_set, const JobOptions&
   std::vector<Warnings> warnings(sweeps.size());
   for_each_sweep(job, sweeps, "spots", [&](const Job& own, std::size_t i) {
     SpotQuery query = spot_query(options, found, i);
-    query.finds_centre = first_of_geometry(sweeps, i).back() == i;
+    query.finds_centre = lend_centre[i].back() == i;
     Search search = search_frames(own, found.frames[i], query);
     const std::size_t bytes = search.survey.background.pixels.size() * sizeof(SurveyPixel);
     found.searched[i] = std::move(search.found);
@@ -70,8 +72,7 @@ IndexedDataSet search_sweeps(const Job& job, DataSet data_set, const JobOptions&
   for (std::size_t i = 0; i < sweeps.size(); ++i) {
     add_each_once(found.warnings, warnings[i]);
     std::optional<PixelPosition>& centre = found.searched[i].background_centre;
-    for (const std::size_t other : first_of_geometry(sweeps, i))
-      centre = centre ? centre : found.searched[other].background_centre;
+    for (const std::size_t other : lend_centre[i]) centre = centre ? centre : found.searched[other].background_centre;
   }
   return found;
 }

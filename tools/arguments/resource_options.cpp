@@ -16,7 +16,8 @@ void add_resource_options(Command& command, ResourceOptions& options) {
                  [&options](const std::string& text) { options.device = parse_device(text); });
   command.option("--workers", "N", "Threads to use (default: all cores)",
                  [&options](const std::string& text) { options.workers = parse_integer(text, 1, 1024); });
-  command.option("--memory", "SIZE", "Memory for frames, such as 8G: on each GPU, or on the host without one",
+  command.option("--memory", "SIZE",
+                 "Such as 8G: for frames on each GPU or else the host, and for reflections on the host",
                  [&options](const std::string& text) { options.memory = parse_size(text); });
 }
 
