@@ -35,7 +35,7 @@ int operations_of_job() {
 
 /// Fails every `step`th of the job's operations, one in each run.
 void check_job_survives(int step, int offset) {
-  gpu_or_skip();
+  warm_up_indexing(gpu_or_skip());
   const std::string& expected = right_md5s();
   const int operations = operations_of_job();
   const Holdings before;
@@ -75,9 +75,8 @@ const std::vector<Disaster> disasters{
     {"disguised", "decoded frames", 1, "(spots|background)"},
     {"trap", "the spot finder", 1, "spots"},
     {"trap", "the folding of frames", 1, "background"},
-
-    {"trap", "an FFT", 4, "indexing"},
-    {"trap", "the projection of spots", 3, "(indexing|refinement)"},
+    {"trap", "an FFT", 1, "indexing"},
+    {"trap", "the projection of spots", 1, "indexing"},
     {"disguised", "shoeboxes", 1, "integration"},
     {"disguised", "the observations to scale", 1, "scaling"},
     {"trap", "the merged intensities", 1, "merging"},
