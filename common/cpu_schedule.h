@@ -56,6 +56,9 @@ class CpuSchedule {
 
   template <class Body>
   static void for_each_team(const char* /*name*/, std::size_t count, const Body& body) {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2")) return parallel_for(count, [&](std::size_t i) { run_with_avx2(body, i); });
+#endif
     parallel_for(count, [&](std::size_t i) { body(i, TeamOfOne{}); });
   }
 
@@ -67,6 +70,14 @@ class CpuSchedule {
     static constexpr int columns() { return 1; }
     static void synchronise() {}
   };
+
+#ifdef __x86_64__
+  /// Wider vectors, and no fused multiplication: the bytes stay the same.
+  template <class Body>
+  [[gnu::target("avx2"), gnu::flatten]] static void run_with_avx2(const Body& body, std::size_t i) {
+    body(i, TeamOfOne{});
+  }
+#endif
 
   static constexpr std::size_t copy_block = 1 << 15;
 };
