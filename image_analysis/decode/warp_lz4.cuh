@@ -8,7 +8,7 @@ inline constexpr unsigned warp_size = 32;
 
 /// One warp expands one LZ4 block in shared memory. The block is first copied to the end of that memory, and expanded
 /// in place: a sequence's bytes are at most 1/255 more than what they stand for, so the output of a sound block never
-/// reaches what is still to be read. 
+/// reaches what is still to be read.
 class WarpLz4 {
  public:
   /// Bytes of shared memory for a block that expands to `size`.
@@ -32,7 +32,7 @@ class WarpLz4 {
       const std::uint32_t token = memory_[read_++];
       if (token >= 16) {
         const std::uint32_t length = extended(token >> 4);
-        if (read_ + length > end_ || written_ + length > size_ ) return false;
+        if (read_ + length > end_ || written_ + length > size_) return false;
         copy_literals(read_, length);
         read_ += length;
       }
@@ -57,7 +57,8 @@ class WarpLz4 {
   __device__ std::uint32_t& word(std::uint32_t at) const { return *reinterpret_cast<std::uint32_t*>(memory_ + at); }
 
   __device__ void fetch(const std::uint8_t* stored, std::uint32_t begin, std::uint32_t end) {
-    const std::uint32_t first = begin / 16 * 16, bytes = (end + 15) / 16 * 16 - first, place = room_for(size_) - overreach - bytes;
+    const std::uint32_t first = begin / 16 * 16, bytes = (end + 15) / 16 * 16 - first,
+                        place = room_for(size_) - overreach - bytes;
     for (std::uint32_t i = 16 * lane_; i < bytes; i += 16 * warp_size)
       *reinterpret_cast<uint4*>(memory_ + place + i) = *reinterpret_cast<const uint4*>(stored + first + i);
     read_ = place + (begin - first);
@@ -113,7 +114,8 @@ class WarpLz4 {
     }
     end += written_;
     const std::uint32_t at = end - length;
-    const std::uint32_t doubtful = __ballot_sync(~0U, is_start && (distance > at || end + 8 > size_ || end + gap > next));
+    const std::uint32_t doubtful =
+        __ballot_sync(~0U, is_start && (distance > at || end + 8 > size_ || end + gap > next));
     starts &= ~doubtful & (doubtful - 1);
     __syncwarp();
     if (starts == 0) return false;
@@ -129,7 +131,9 @@ class WarpLz4 {
     return true;
   }
 
-  __device__ static std::uint32_t from_lane(std::uint32_t value, unsigned lane) { return __shfl_sync(~0U, value, lane); }
+  __device__ static std::uint32_t from_lane(std::uint32_t value, unsigned lane) {
+    return __shfl_sync(~0U, value, lane);
+  }
 
   /// What keeps a place in a match within its first period: all bits if no step of the copy reads what it writes, and
   /// `awkward` unless the match repeats every four words.
@@ -153,7 +157,7 @@ class WarpLz4 {
   /// The first bytes go one by one, and the last word may reach a little beyond the match.
   __device__ void copy_by_words(std::uint32_t distance, std::uint32_t length, std::uint32_t period) {
     const std::uint32_t at = written_, end = written_ += length;
-    
+
     const std::uint32_t source = at - distance + (lane_ & period);
     if (lane_ < length) memory_[at + lane_] = memory_[source];
     __syncwarp();
