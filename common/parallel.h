@@ -17,6 +17,14 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& bod
 /// Calls `body(begin, end)` for consecutive blocks of `block` items; the last may be shorter.
 void parallel_blocks(std::size_t count, std::size_t block, const std::function<void(std::size_t, std::size_t)>& body);
 
+/// Calls `body(i)` for each of many cheap items, in parallel.
+template <class Body>
+void for_each_item(std::size_t count, const Body& body) {
+  parallel_blocks(count, 2048, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) body(i);
+  });
+}
+
 void parallel_invoke(const std::vector<std::function<void()>>& tasks);
 
 /// What `body(begin, end)` returns for each block, in the blocks' order. Adding these up in that order gives a

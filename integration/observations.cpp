@@ -138,7 +138,6 @@ Measurements join(std::vector<Measurements> parts) {
     all.shaded += part.shaded;
     all.with_overloads += part.with_overloads;
     all.counts_of_second += part.counts_of_second;
-
     all.lattices.insert(all.lattices.end(), part.lattices.begin(), part.lattices.end());
     all.lost.insert(all.lost.end(), part.lost.begin(), part.lost.end());
     all.plain.insert(all.plain.end(), part.plain.begin(), part.plain.end());

@@ -42,11 +42,7 @@ void on_threads(std::size_t count, const std::function<void(std::size_t)>& body)
 
 FrameWorkers::FrameWorkers(const Resources& resources, DecodeInput input, int frame_count, bool frames_stay,
                            int first_frame, const std::vector<bool>& first_wanted)
-    : resources_(resources),
-      input_(std::move(input)),
-      first_frame_(first_frame),
-      frame_count_(frame_count),
-      frames_stay_(frames_stay) {
+    : resources_(resources), input_(std::move(input)), first_frame_(first_frame), frame_count_(frame_count) {
   if (frame_count == 0) return;
   const std::size_t per_frame = working_bytes_per_frame(input_);
   // The survey and indexing need some too: as much as a few frames.
@@ -101,7 +97,7 @@ std::vector<std::vector<int>> FrameWorkers::share_out(int workers, const std::ve
 }
 
 void FrameWorkers::start_loading() {
-  if (!frames_stay_ || loading_.valid()) return;
+  if (owners_.empty() || loading_.valid()) return;
   is_loading_ = true;
   loading_ = std::async(std::launch::async, [this, input = input_] {
     const TraceRange range("loading");

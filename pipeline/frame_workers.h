@@ -51,7 +51,6 @@ class FrameWorkers {
   const Resources& resources_;
   DecodeInput input_;
   int first_frame_, frame_count_;
-  bool frames_stay_;
   std::vector<int> owners_;  // Of each frame, if they stay
   std::vector<FrameWorker> workers_;
   std::atomic<bool> is_loading_ = false;

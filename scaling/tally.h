@@ -42,12 +42,4 @@ inline double ratio(double numerator, double denominator) {
   return denominator > 0 ? numerator / denominator : math::not_a_number;
 }
 
-/// Calls `body(i)` for each of many cheap items, in parallel.
-template <class Body>
-void for_each_item(std::size_t count, const Body& body) {
-  parallel_blocks(count, 2048, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t i = begin; i < end; ++i) body(i);
-  });
-}
-
 }  // namespace friedel::scaling

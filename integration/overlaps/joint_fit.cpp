@@ -30,7 +30,6 @@ void JointFit::solve(const LearntProfiles& profiles) {
   profiles_ = &profiles;
   double members = 0;
   for (const BlockOverlaps& block : overlaps_) members += static_cast<double>(block.members.size());
-
   std::vector<double> changes(plan_.size());
   for (int round = 0; round < most_rounds; ++round) {
     parallel_for(plan_.size(), [&](std::size_t b) { changes[b] = improve(static_cast<std::uint32_t>(b), next_[b]); });

@@ -75,15 +75,13 @@ std::vector<Patch> plan_patches(const Experiment& experiment, std::span<const Sp
                                 std::span<const IceRing> ice_rings) {
   constexpr int fewest_parts = 12;
   std::vector<Miller> wanted(indices.begin(), indices.end());  // Zero for those that are not
-  parallel_blocks(spots.size(), 4096, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t i = begin; i < end; ++i) {
-      const auto holds = [&](const IceRing& ring) {
-        return ring.contains(length(experiment.crystal->basis * to_vec3(indices[i])));
-      };
-      if (!wedges.frames[spots[i].first_frame] || !wedges.frames[spots[i].last_frame] ||
-          std::ranges::any_of(ice_rings, holds))
-        wanted[i] = {};
-    }
+  for_each_item(spots.size(), [&](std::size_t i) {
+    const auto holds = [&](const IceRing& ring) {
+      return ring.contains(length(experiment.crystal->basis * to_vec3(indices[i])));
+    };
+    if (!wedges.frames[spots[i].first_frame] || !wedges.frames[spots[i].last_frame] ||
+        std::ranges::any_of(ice_rings, holds))
+      wanted[i] = {};
   });
   const HostArray<ProfileSample> samples =
       choose_profile_samples(experiment, spots, wanted, std::max(wedges.count, fewest_parts));

@@ -1,10 +1,10 @@
 #include "integration/stills/still_plan.h"
 
+#include <ranges>
+
 #include "common/math/quantile.h"
 #include "common/parallel.h"
 #include "integration/stills/ewald_shell.h"
-
-#include <ranges>
 
 namespace friedel {
 namespace {
@@ -159,22 +159,20 @@ void collect_shots(std::span<const Still> stills, const Measurements& measured, 
                    HostArray<Partial>& partials) {
   const Observations& observations = measured.observations;
   partials.resize(observations.size());
-  parallel_blocks(partials.size(), 16384, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t i = begin; i < end; ++i) {
-      const Observation& seen = observations[i];
-      const auto index = [&](int axis) { return static_cast<std::int16_t>(seen.hkl[axis]); };
-      partials[i] = {index(0),
-                     index(1),
-                     index(2),
-                     seen.flags,
-                     seen.intensity,
-                     seen.background_variance,
-                     seen.variance_per_intensity,
-                     seen.x,
-                     seen.y,
-                     seen.correction,
-                     seen.background};
-    }
+  for_each_item(partials.size(), [&](std::size_t i) {
+    const Observation& seen = observations[i];
+    const auto index = [&](int axis) { return static_cast<std::int16_t>(seen.hkl[axis]); };
+    partials[i] = {index(0),
+                   index(1),
+                   index(2),
+                   seen.flags,
+                   seen.intensity,
+                   seen.background_variance,
+                   seen.variance_per_intensity,
+                   seen.x,
+                   seen.y,
+                   seen.correction,
+                   seen.background};
   });
   std::size_t first = 0;
   for (std::size_t s = 0; s < stills.size(); ++s) {

@@ -13,7 +13,8 @@ namespace friedel {
 /// the plan.
 ReflectionPlan plan_stills(const Experiment& experiment, std::span<const Still> stills, double d_min);
 
-/// Appends the observations of that plan, as a shot for each crystal. A shot's `first` counts within `partials`.
+/// Fills the empty lists with that plan's observations, a shot for each crystal. A shot's `first` counts within
+/// `partials`.
 void collect_shots(std::span<const Still> stills, const Measurements& measured, std::vector<Shot>& shots,
                    HostArray<Partial>& partials);
 

@@ -9,7 +9,7 @@
 #include "common/log.h"
 #include "common/model/alignment.h"
 #include "common/model/cell_match.h"
-#include "scaling/tally.h"
+#include "common/parallel.h"
 
 namespace friedel {
 namespace {
@@ -31,7 +31,7 @@ UnmergedData with_sweeps_of(const std::vector<SecondLattice>& seconds, const Unm
   Observation* next = data.observations.data() + first.observations.size();
   for (const SecondLattice& second : seconds) {
     const auto number = static_cast<std::uint16_t>(data.sweeps.size());
-    scaling::for_each_item(second.observations.size(), [&](std::size_t i) { next[i].sweep = number; });
+    for_each_item(second.observations.size(), [&](std::size_t i) { next[i].sweep = number; });
     next += second.observations.size();
     data.sweeps.push_back(second.experiment);
     data.spots_on_frames.push_back(second.spots_on_frames);

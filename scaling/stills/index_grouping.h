@@ -32,7 +32,6 @@ class IndexGrouping {
 
   /// Twice the reflection's number, plus 1 for I(-). Negative if it is not in the table.
   int code(const Miller& hkl) const { return is_inside(hkl) ? codes_[place(hkl)] : -1; }
-
   void set(const Miller& hkl, int code) {
     if (is_inside(hkl)) codes_[place(hkl)] = code;
   }

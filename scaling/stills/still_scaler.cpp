@@ -137,7 +137,8 @@ const int* StillScaler::codes_of(std::size_t shot) const {
 }
 
 void StillScaler::for_each_shot(std::size_t runs, const ShotVisitor& visit) const {
-  parallel_blocks(states_.size(), states_.size() / runs + 1, [&](std::size_t begin, std::size_t end) {
+  const std::size_t shots_in_run = states_.size() / runs + 1;
+  parallel_blocks(states_.size(), shots_in_run, [&](std::size_t begin, std::size_t end) {
     std::vector<ScaledPartial> list;
     for (std::size_t shot = begin; shot < end; ++shot) {
       if (!states_[shot].merged) continue;
@@ -146,7 +147,7 @@ void StillScaler::for_each_shot(std::size_t runs, const ShotVisitor& visit) cons
       for_each_response(shot, [&](const Partial& partial, const Response& response) {
         if (const auto one = scaled(partial, response, *next_code++)) list.push_back(*one);
       });
-      visit(begin / (states_.size() / runs + 1), shot, list);
+      visit(begin / shots_in_run, shot, list);
     }
   });
 }

@@ -22,7 +22,6 @@ struct ShotState {
 /// A partial as an estimate of its reflection's whole intensity.
 struct ScaledPartial {
   const Partial* partial;
-
   int reflection;  ///< Among the unique ones that the shots are scaled against
   double intensity, weight, factor;
   bool outlier;

@@ -68,7 +68,6 @@ std::optional<Task> Schedule::next(int number) {
 
 std::vector<Entry> Schedule::accept(int number, const Outcome& outcome) {
   Rank& rank = ranks_[number];
-
   if (rank.occupant == outcome.worker) rank.occupant.reset();
   if (outcome.kind == Outcome::Kind::made_room) return {};
   const Task task = *std::exchange(rank.tasks[outcome.worker], std::nullopt);

@@ -71,14 +71,15 @@ class Worker {
   /// For another data set: once its frames are done with if the GPU has room for both, or else once they have left it.
   /// Not if the CPU does all the work, or two data sets might not fit into the host's memory.
   bool makes_room(const Resources& own, const std::string& next_stage) const {
+    const bool holds_frames = next_stage == "profile_fitting";
+    if (!holds_frames && next_stage != "scaling") return false;
     if (own.gpu_count() == 0 || options_.process.resources.memory) return false;
-    const bool fits_beside = next_stage == "profile_fitting" && own.memory_budget() > 2 * own.gpu_memory_in_use();
-    if (!fits_beside && next_stage != "scaling") return false;
+    if (holds_frames && own.memory_budget() <= 2 * own.gpu_memory_in_use()) return false;
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);
     if (const auto peak = static_cast<std::size_t>(usage.ru_maxrss) << 10; 4 * peak > own.reflection_budget())
       return false;
-    if (!fits_beside) own.release_gpu_memory();
+    if (!holds_frames) own.release_gpu_memory();
     write_message(STDIN_FILENO, pack(Outcome{Outcome::Kind::made_room}));
     return true;
   }
