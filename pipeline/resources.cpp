@@ -12,6 +12,7 @@
 #include "common/stage.h"
 
 #if FRIEDEL_HAS_CUDA
+#include "common/cuda/device.h"
 #include "common/cuda/host_memory.h"
 #include "common/cuda/memory_pool.h"
 #endif
@@ -116,6 +117,13 @@ std::size_t Resources::memory_budget() const {
   if (memory_) return least;
   const int cards = find_gpus().count;
   return least / ((share_.on_gpus + cards - 1) / cards);
+}
+
+bool Resources::can_share_gpus() const {
+#if FRIEDEL_HAS_CUDA
+  if (!has_gpu_stand_in() && !std::ranges::all_of(gpus_.get().devices, cuda::admits_other_processes)) return false;
+#endif
+  return gpu_count() > 0;
 }
 
 std::size_t Resources::gpu_memory_in_use() const {

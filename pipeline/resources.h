@@ -61,6 +61,8 @@ class Resources {
   std::size_t host_memory_budget() const;
   /// What arrays of reflections may take on the host.
   std::size_t reflection_budget() const;
+  /// Whether it has GPUs, and another process may use them too.
+  bool can_share_gpus() const;
   /// On the first GPU.
   std::size_t gpu_memory_in_use() const;
   /// Gives up what the pools hold for later work, on the GPUs and for copies to them.

@@ -63,6 +63,12 @@ std::string device_name(int device) {
   return cudaGetDeviceProperties(&properties, card_of(device)) == cudaSuccess ? properties.name : "GPU";
 }
 
+bool admits_other_processes(int device) {
+  int mode = cudaComputeModeProhibited;
+  cudaDeviceGetAttribute(&mode, cudaDevAttrComputeMode, card_of(device));
+  return mode == cudaComputeModeDefault;
+}
+
 std::size_t free_memory(int device) {
   activate(device);
   std::size_t free = 0, total = 0;

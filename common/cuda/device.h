@@ -15,6 +15,8 @@ std::string device_name(int device);
 int card_of(int device);
 /// Makes the device the calling thread's current one.
 void activate(int device);
+/// False for a card in exclusive mode, as clusters may set it, or if the driver does not say.
+bool admits_other_processes(int device);
 /// What the card has free, in bytes.
 std::size_t free_memory(int device);
 

@@ -69,11 +69,11 @@ class Worker {
   }
 
   /// For another data set: once its frames are done with if the GPU has room for both, or else once they have left it.
-  /// Not if the CPU does all the work, or two data sets might not fit into the host's memory.
+  /// Not without a GPU that both can use, or if two data sets might not fit into the host's memory.
   bool makes_room(const Resources& own, const std::string& next_stage) const {
     const bool holds_frames = next_stage == "profile_fitting";
     if (!holds_frames && next_stage != "scaling") return false;
-    if (own.gpu_count() == 0 || options_.process.resources.memory) return false;
+    if (!own.can_share_gpus() || options_.process.resources.memory) return false;
     if (holds_frames && own.memory_budget() <= 2 * own.gpu_memory_in_use()) return false;
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);
